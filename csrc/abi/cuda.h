@@ -1,0 +1,14 @@
+// How the CUDA back end calls a translated kernel.
+//
+// An entry point takes an MkCudaGrid, then one argument for each MkParameter: a device address for
+// a pointer, the bytes of a value, or an unsigned offset into dynamic shared memory.
+#pragma once
+
+/// Places one CUDA launch in the Metal grid. Groups at the grid's edge are smaller, so they get a
+/// launch of their own, and `blockDim` is always threads_per_threadgroup.
+struct MkCudaGrid {
+  unsigned first_group[3];    ///< threadgroup_position_in_grid is this plus blockIdx
+  unsigned dispatch_size[3];  ///< dispatch_threads_per_threadgroup
+  unsigned groups[3];         ///< threadgroups_per_grid
+  unsigned threads[3];        ///< threads_per_grid
+};

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "runtime/buffer.h"
+#include "runtime/fork.h"
+#include "runtime/kernel.h"
+#include "runtime/pool.h"
+
+namespace mk {
+
+enum class DeviceKind { metal, cuda, cpu };
+
+std::string_view name_of(DeviceKind kind);
+
+struct DeviceInfo {
+  DeviceKind kind = DeviceKind::cpu;
+  int index = 0;  ///< Among devices of its kind.
+  std::string name;
+  std::string details;  ///< For reports: family or architecture, and driver.
+  uint32_t max_group_size = 0;
+  size_t max_threadgroup_memory = 0;
+  size_t max_buffer_size = 0;
+  size_t memory_size = 0;
+  uint32_t cores = 0;  ///< Threadgroups that run side by side; 0 if the driver does not say.
+  bool has_simdgroup_matrix = false;
+};
+
+/// A processor with one queue, on which work runs in order. Every method is thread-safe.
+///
+/// The public methods make the checks that all devices share, then call the back end's protected
+/// ones. Those never see an empty buffer, transfer or grid, and are not called on a GPU after fork.
+class Device {
+ public:
+  explicit Device(DeviceInfo info);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  const DeviceInfo& info() const { return info_; }
+  /// "cpu", "metal", "cuda", "cuda:1".
+  std::string label() const;
+
+  /// At least `size` bytes, aligned for any type, from the pool. Queued work may still be using
+  /// them, so the host must go through `write` or `synchronize`.
+  BufferPtr allocate(size_t size);
+  /// Gives the pool's idle memory back to the system.
+  void empty_cache();
+  size_t cached_bytes() const { return pool_.idle_bytes(); }
+
+  /// Host memory as a buffer, without a copy; null where the device cannot do that.
+  BufferPtr borrow_host(void* data, size_t size, Owner owner);
+  /// Another library's memory on this device, given as Buffer::handle describes.
+  BufferPtr adopt(void* handle, size_t size, Owner owner);
+
+  /// Copies from the host, in queue order. `source` may change as soon as this returns.
+  void write(const BufferPtr& buffer, size_t offset, const void* source, size_t size);
+  /// Copies to the host what the work queued so far leaves in `buffer`.
+  void read(const BufferPtr& buffer, size_t offset, void* destination, size_t size);
+
+  /// `bundle` must outlive the result.
+  std::unique_ptr<Module> load(const MkBundle& bundle);
+
+  /// Queues a kernel that this device built. `work` estimates its cost, in bytes moved or their
+  /// equal in arithmetic, for back ends that must keep batches short.
+  void launch(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments,
+              uint64_t work = 0);
+  /// Waits for all queued work, and throws if any of it failed.
+  void synchronize();
+  /// Makes what another library queues next on its `stream` follow the work queued here.
+  void order_before(uintptr_t stream);
+
+  /// False for a GPU in a forked child.
+  bool usable() const;
+  void require_usable() const;
+
+ protected:
+  /// Null if memory has run out. Destroying the result must be safe while queued work uses it.
+  virtual std::unique_ptr<Buffer> do_allocate(size_t size) = 0;
+  virtual std::unique_ptr<Buffer> do_borrow_host(void* data, size_t size, Owner owner) = 0;
+  virtual std::unique_ptr<Buffer> do_adopt(void* handle, size_t size, Owner owner) = 0;
+  virtual void do_write(const BufferPtr& buffer, size_t offset, const void* source,
+                        size_t size) = 0;
+  virtual void do_read(const BufferPtr& buffer, size_t offset, void* destination, size_t size) = 0;
+  virtual std::unique_ptr<Module> do_load(const MkBundle& bundle) = 0;
+  virtual void do_launch(const Kernel& kernel, const Grid& grid,
+                         std::span<const Argument> arguments, uint64_t work) = 0;
+  virtual void do_synchronize() = 0;
+  virtual void do_order_before(uintptr_t /*stream*/) { do_synchronize(); }
+
+ private:
+  std::unique_ptr<Buffer> allocate_new(size_t size);
+  BufferPtr share_foreign(std::unique_ptr<Buffer> buffer);
+
+  DeviceInfo info_;
+  unsigned fork_generation_ = fork_generation();
+  Pool pool_;
+};
+
+}  // namespace mk
