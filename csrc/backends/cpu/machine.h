@@ -1,0 +1,19 @@
+// What the operating system says about the processor and its memory.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace mk::cpu {
+
+std::string processor_name();
+/// The cores that this process may run on.
+unsigned usable_cores();
+size_t physical_memory();
+/// With FMA and F16C, which every AVX2 build of a kernel may also use.
+bool has_avx2();
+
+/// Null if memory has run out. Release it with std::free.
+void* allocate_aligned(size_t size);
+
+}  // namespace mk::cpu
