@@ -1,0 +1,238 @@
+// An NVIDIA GPU as a device. Work goes on the legacy default stream, where PyTorch and CuPy put
+// theirs unless told otherwise, so memory shared with them stays in order without any events.
+#include <array>
+
+#include "abi/cuda.h"
+#include "backends/cuda/cuda_module.h"
+#include "backends/cuda/grid_split.h"
+#include "runtime/backend.h"
+#include "runtime/errors.h"
+
+namespace mk::cuda {
+namespace {
+
+constexpr Stream kStream = nullptr;
+// Metal's limit, so that a kernel which runs here also fits there.
+constexpr size_t kMaxThreadgroupMemory = size_t{32} * 1024;
+
+Address address_of(const Buffer& buffer, size_t offset) {
+  return static_cast<std::byte*>(buffer.handle()) + offset;
+}
+
+class OwnBuffer : public Buffer {
+ public:
+  OwnBuffer(Context& context, Address address, size_t size)
+      : Buffer(address, nullptr, size), context_(context) {}
+
+  ~OwnBuffer() override {
+    context_.clean_up([&](const Driver& driver) {
+      driver.synchronize_context();  // Another library's stream may be using it too.
+      driver.free(handle());
+    });
+  }
+
+ private:
+  Context& context_;
+};
+
+class AdoptedBuffer : public Buffer {
+ public:
+  AdoptedBuffer(Context& context, Address address, size_t size, Owner owner)
+      : Buffer(address, nullptr, size), context_(context), owner_(std::move(owner)) {}
+
+  ~AdoptedBuffer() override {
+    // The owner may reuse the memory at once, on a stream that does not wait for ours.
+    context_.clean_up([](const Driver& driver) { driver.synchronize_stream(kStream); });
+  }
+
+ private:
+  Context& context_;
+  Owner owner_;
+};
+
+/// A launch's arguments, in the form that abi/cuda.h describes.
+class Parameters {
+ public:
+  Parameters(Device& device, const Kernel& kernel, std::span<const Argument> arguments)
+      : device_(device), values_(arguments.size()) {
+    pointers_.reserve(arguments.size() + 1);
+    pointers_.push_back(&grid);
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      pointers_.push_back(convert(kernel.parameters()[i], arguments[i], values_[i]));
+    }
+  }
+
+  void** pointers() { return pointers_.data(); }
+
+  MkCudaGrid grid{};
+  unsigned shared_bytes = 0;
+
+ private:
+  struct Value {
+    Address address = nullptr;
+    unsigned shared_offset = 0;
+    BufferPtr uploaded;
+    std::vector<std::byte> downloaded;
+  };
+
+  void* convert(const MkParameter& parameter, const Argument& argument, Value& value) {
+    if (parameter.binding == MkBinding::threadgroup) {
+      value.shared_offset =
+          (shared_bytes + parameter.alignment - 1) / parameter.alignment * parameter.alignment;
+      shared_bytes = value.shared_offset + static_cast<unsigned>(argument.padded_size());
+      return &value.shared_offset;
+    }
+    if (parameter.binding == MkBinding::value) {
+      if (!argument.buffer) return const_cast<void*>(argument.bytes);
+      value.downloaded.resize(parameter.size);
+      device_.read(argument.buffer, argument.offset, value.downloaded.data(), parameter.size);
+      return value.downloaded.data();
+    }
+    if (argument.buffer) {
+      value.address = address_of(*argument.buffer, argument.offset);
+    } else {
+      value.uploaded = device_.allocate(argument.size);
+      device_.write(value.uploaded, 0, argument.bytes, argument.size);
+      value.address = value.uploaded->handle();
+    }
+    return static_cast<void*>(&value.address);
+  }
+
+  Device& device_;
+  std::vector<Value> values_;
+  std::vector<void*> pointers_;
+};
+
+class CudaDevice : public Device {
+ public:
+  CudaDevice(DeviceInfo info, const Driver& driver, int handle, unsigned architecture)
+      : Device(std::move(info)),
+        context_(driver, handle),
+        driver_(context_.driver()),
+        architecture_(architecture) {}
+
+ protected:
+  std::unique_ptr<Buffer> do_allocate(size_t size) override {
+    const Context::Scope scope(context_);
+    Address address = nullptr;
+    const Result result = driver_.allocate(&address, size);
+    if (result == kOutOfMemory) return nullptr;
+    driver_.check(result, "allocate memory");
+    return std::make_unique<OwnBuffer>(context_, address, size);
+  }
+
+  std::unique_ptr<Buffer> do_borrow_host(void* /*data*/, size_t /*size*/,
+                                         Owner /*owner*/) override {
+    return nullptr;
+  }
+
+  std::unique_ptr<Buffer> do_adopt(void* handle, size_t size, Owner owner) override {
+    return std::make_unique<AdoptedBuffer>(context_, handle, size, std::move(owner));
+  }
+
+  void do_write(const BufferPtr& buffer, size_t offset, const void* source, size_t size) override {
+    const Context::Scope scope(context_);
+    driver_.check(driver_.copy_to_device(address_of(*buffer, offset), source, size),
+                  "copy to the GPU");
+  }
+
+  void do_read(const BufferPtr& buffer, size_t offset, void* destination, size_t size) override {
+    const Context::Scope scope(context_);
+    driver_.check(driver_.copy_to_host(destination, address_of(*buffer, offset), size),
+                  "copy from the GPU");
+  }
+
+  std::unique_ptr<Module> do_load(const MkBundle& bundle) override {
+    return std::make_unique<CudaModule>(context_, bundle, architecture_);
+  }
+
+  void do_launch(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments,
+                 uint64_t /*work*/) override {
+    const Context::Scope scope(context_);
+    Parameters parameters(*this, kernel, arguments);
+    std::ranges::copy(grid.group_size, parameters.grid.dispatch_size);
+    std::ranges::copy(grid.groups(), parameters.grid.groups);
+    std::ranges::copy(grid.threads, parameters.grid.threads);
+    for_each_part(grid, [&](const GridPart& part) {
+      std::ranges::copy(part.first_group, parameters.grid.first_group);
+      const Result result = driver_.launch(
+          static_cast<const CudaKernel&>(kernel).function, part.groups[0], part.groups[1],
+          part.groups[2], part.group_size[0], part.group_size[1], part.group_size[2],
+          parameters.shared_bytes, kStream, parameters.pointers(), nullptr);
+      if (result != kSuccess) driver_.check(result, text("launch ", kernel.signature().name));
+    });
+  }
+
+  void do_synchronize() override {
+    if (!context_.opened()) return;
+    const Context::Scope scope(context_);
+    driver_.check(driver_.synchronize_stream(kStream), "finish the queued work");
+  }
+
+  void do_order_before(uintptr_t stream) override {
+    const Context::Scope scope(context_);
+    constexpr std::string_view kAction = "make another library's stream wait";
+    Event event = nullptr;
+    driver_.check(driver_.create_event(&event, kEventDisableTiming), kAction);
+    const std::unique_ptr<CUevent_st, Result (*)(Event)> owned(event, driver_.destroy_event);
+    driver_.check(driver_.record_event(event, kStream), kAction);
+    driver_.check(driver_.stream_wait_event(reinterpret_cast<Stream>(stream), event, 0), kAction);
+  }
+
+ private:
+  Context context_;
+  const Driver& driver_;
+  unsigned architecture_;
+};
+
+std::unique_ptr<Device> describe_device(const Driver& driver, int index) {
+  constexpr std::string_view kAction = "describe the GPU";
+  int handle = 0, version = 0;
+  size_t memory = 0;
+  std::array<char, 256> name{};
+  driver.check(driver.device_get(&handle, index), kAction);
+  driver.check(driver.get_version(&version), kAction);
+  driver.check(driver.device_memory(&memory, handle), kAction);
+  driver.check(driver.device_name(name.data(), static_cast<int>(name.size()) - 1, handle), kAction);
+  const auto attribute = [&](DeviceAttribute which) {
+    int value = 0;
+    driver.check(driver.device_attribute(&value, which, handle), kAction);
+    return static_cast<uint32_t>(value);
+  };
+  const unsigned architecture = attribute(DeviceAttribute::compute_capability_major) * 10 +
+                                attribute(DeviceAttribute::compute_capability_minor);
+  DeviceInfo info{
+      .kind = DeviceKind::cuda,
+      .index = index,
+      .name = name.data(),
+      .details =
+          text("sm_", architecture, ", driver for CUDA ", version / 1000, '.', version % 1000 / 10),
+      .max_group_size = attribute(DeviceAttribute::max_threads_per_block),
+      .max_threadgroup_memory = kMaxThreadgroupMemory,
+      .max_buffer_size = memory,
+      .memory_size = memory,
+      .cores = attribute(DeviceAttribute::multiprocessor_count),
+      .has_simdgroup_matrix = true,
+  };
+  return std::make_unique<CudaDevice>(std::move(info), driver, handle, architecture);
+}
+
+}  // namespace
+}  // namespace mk::cuda
+
+mk::Discovery mk::discover_cuda() {
+  Discovery discovery;
+  try {
+    const cuda::Driver driver = cuda::open_driver();
+    int count = 0;
+    driver.check(driver.device_count(&count), "count the GPUs");
+    if (count == 0) throw DeviceError("NVIDIA's driver sees no GPU; check CUDA_VISIBLE_DEVICES");
+    for (int index = 0; index < count; ++index) {
+      discovery.devices.push_back(cuda::describe_device(driver, index));
+    }
+  } catch (const Error& error) {
+    discovery.devices.clear();
+    discovery.why_missing = error.what();
+  }
+  return discovery;
+}

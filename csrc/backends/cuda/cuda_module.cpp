@@ -1,0 +1,98 @@
+#include "backends/cuda/cuda_module.h"
+
+#include <span>
+
+#include "runtime/errors.h"
+
+namespace mk::cuda {
+namespace {
+
+constexpr const char* kOrUseCpu = ", or set METAL_KERNELS_DEVICE=cpu";
+
+bool runs_on(const MkCudaImage& image, unsigned architecture) {
+  // A cubin runs on later minor versions only. The driver compiles PTX for anything later.
+  return image.architecture <= architecture &&
+         (image.is_ptx || image.architecture / 10 == architecture / 10);
+}
+
+void check_driver_version(const Driver& driver, const MkBundle& bundle) {
+  int version = 0;
+  driver.check(driver.get_version(&version), "read the driver's version");
+  const unsigned supported = static_cast<unsigned>(version) / 1000;
+  const unsigned needed = bundle.cuda_version / 1000;
+  if (supported >= needed) return;
+  throw LibraryError(text("the '", bundle.name, "' kernels were built with CUDA ", needed,
+                          " but this driver supports CUDA ", supported, "; update NVIDIA's driver",
+                          kOrUseCpu));
+}
+
+}  // namespace
+
+const MkCudaImage* choose_image(const MkUnit& unit, unsigned architecture) {
+  const auto rank = [](const MkCudaImage& image) {
+    return std::pair(!image.is_ptx, image.architecture);
+  };
+  const MkCudaImage* best = nullptr;
+  for (const MkCudaImage& image : std::span(unit.cuda_images, unit.cuda_image_count)) {
+    if (runs_on(image, architecture) && (!best || rank(image) > rank(*best))) best = &image;
+  }
+  return best;
+}
+
+CudaModule::CudaModule(Context& context, const MkBundle& bundle, unsigned architecture)
+    : context_(context), bundle_(bundle), architecture_(architecture), units_(bundle.unit_count) {
+  check_driver_version(context.driver(), bundle);
+}
+
+CudaModule::~CudaModule() {
+  for (const LoadedUnit& unit : units_) {
+    if (!unit.handle) continue;
+    context_.clean_up([&](const Driver& driver) {
+      driver.synchronize_stream(nullptr);
+      driver.unload_module(unit.handle);
+    });
+  }
+}
+
+const MkCudaImage& CudaModule::image_of(const MkUnit& unit) const {
+  if (unit.cuda_image_count == 0) {
+    throw LibraryError(
+        text("the '", bundle_.name, "' kernels have no CUDA code: ", bundle_.why_no_cuda_image));
+  }
+  if (const MkCudaImage* image = choose_image(unit, architecture_)) return *image;
+  throw LibraryError(
+      text("the '", bundle_.name, "' kernels have no code for this GPU (sm_", architecture_,
+           "); rebuild with METAL_KERNELS_CUDA_ARCHITECTURES=", architecture_, kOrUseCpu));
+}
+
+ModuleHandle CudaModule::load(unsigned unit) {
+  LoadedUnit& loaded = units_[unit];
+  const std::lock_guard lock(loaded.mutex);
+  if (!loaded.handle) {
+    const Driver& driver = context_.driver();
+    ModuleHandle handle = nullptr;
+    driver.check(driver.load_module(&handle, image_of(bundle_.units[unit]).bytes.data),
+                 text("load the kernels of ", bundle_.units[unit].name));
+    loaded.handle = handle;
+  }
+  return loaded.handle;
+}
+
+std::unique_ptr<Kernel> CudaModule::build(unsigned unit, unsigned index_in_unit) {
+  const Context::Scope scope(context_);
+  const Driver& driver = context_.driver();
+  const MkKernel& signature = bundle_.units[unit].kernels->kernels[index_in_unit];
+  const std::string action = text("load the kernel ", signature.name);
+  Function function = nullptr;
+  driver.check(driver.get_function(&function, load(unit), signature.cuda_entry), action);
+  const auto attribute = [&](FunctionAttribute which) {
+    int value = 0;
+    driver.check(driver.function_attribute(&value, which, function), action);
+    return static_cast<uint32_t>(value);
+  };
+  return std::make_unique<CudaKernel>(signature, function,
+                                      attribute(FunctionAttribute::max_threads_per_block),
+                                      attribute(FunctionAttribute::shared_size_bytes));
+}
+
+}  // namespace mk::cuda

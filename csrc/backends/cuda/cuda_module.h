@@ -1,0 +1,44 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "backends/cuda/context.h"
+#include "runtime/kernel.h"
+
+namespace mk::cuda {
+
+struct CudaKernel : Kernel {
+  CudaKernel(const MkKernel& signature, Function function, uint32_t max_group_size,
+             size_t static_threadgroup_memory)
+      : Kernel(signature, max_group_size, static_threadgroup_memory), function(function) {}
+
+  Function function;
+};
+
+/// The best of a unit's images for a GPU of this architecture (90 for sm_90), or null.
+const MkCudaImage* choose_image(const MkUnit& unit, unsigned architecture);
+
+class CudaModule : public Module {
+ public:
+  CudaModule(Context& context, const MkBundle& bundle, unsigned architecture);
+  ~CudaModule() override;
+
+  std::unique_ptr<Kernel> build(unsigned unit, unsigned index_in_unit) override;
+
+ private:
+  struct LoadedUnit {
+    std::mutex mutex;
+    ModuleHandle handle = nullptr;
+  };
+
+  ModuleHandle load(unsigned unit);
+  const MkCudaImage& image_of(const MkUnit& unit) const;
+
+  Context& context_;
+  const MkBundle& bundle_;
+  unsigned architecture_;
+  std::vector<LoadedUnit> units_;
+};
+
+}  // namespace mk::cuda
