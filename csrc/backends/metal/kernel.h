@@ -1,0 +1,26 @@
+#pragma once
+
+#import <Metal/Metal.h>
+
+#include <span>
+
+#include "backends/metal/objc.h"
+#include "runtime/kernel.h"
+
+namespace mk::metal {
+
+class MetalKernel final : public Kernel {
+ public:
+  MetalKernel(const MkKernel& signature, id<MTLComputePipelineState> pipeline);
+
+  /// Throws unless `arguments` keep the rules that Metal adds to those of `check_launch`.
+  void check_offsets(std::span<const Argument> arguments) const;
+  /// Cannot fail, so it never leaves half a launch in an encoder that others share.
+  void encode(id<MTLComputeCommandEncoder> encoder, const Grid& grid,
+              std::span<const Argument> arguments) const;
+
+ private:
+  Retained<id<MTLComputePipelineState>> pipeline_;
+};
+
+}  // namespace mk::metal

@@ -1,0 +1,184 @@
+// The part of Metal that the project uses. `make headers` holds it to Apple's declarations.
+#pragma once
+
+#import <Foundation/Foundation.h>
+
+typedef struct {
+  NSUInteger width, height, depth;
+} MTLSize;
+
+static inline MTLSize MTLSizeMake(NSUInteger width, NSUInteger height, NSUInteger depth) {
+  return {width, height, depth};
+}
+
+enum MTLGPUFamily : NSInteger {
+  MTLGPUFamilyApple1 = 1001,
+  MTLGPUFamilyApple7 = 1007,
+};
+
+enum MTLStorageMode : NSUInteger {
+  MTLStorageModeShared = 0,
+  MTLStorageModeManaged = 1,
+  MTLStorageModePrivate = 2,
+};
+
+enum MTLResourceOptions : NSUInteger {
+  MTLResourceStorageModeShared = 0,
+  MTLResourceStorageModeManaged = 16,
+  MTLResourceStorageModePrivate = 32,
+};
+
+enum MTLLanguageVersion : NSUInteger {
+  MTLLanguageVersion3_1 = 0x30001,
+};
+
+enum MTLLibraryError : NSUInteger {
+  MTLLibraryErrorUnsupported = 1,
+  MTLLibraryErrorInternal = 2,
+  MTLLibraryErrorCompileFailure = 3,
+  MTLLibraryErrorCompileWarning = 4,
+};
+
+enum MTLCommandBufferStatus : NSUInteger {
+  MTLCommandBufferStatusNotEnqueued = 0,
+  MTLCommandBufferStatusCommitted = 2,
+  MTLCommandBufferStatusCompleted = 4,
+  MTLCommandBufferStatusError = 5,
+};
+
+enum MTLCommandBufferError : NSUInteger {
+  MTLCommandBufferErrorInternal = 1,
+  MTLCommandBufferErrorTimeout = 2,
+  MTLCommandBufferErrorPageFault = 3,
+  MTLCommandBufferErrorOutOfMemory = 8,
+};
+
+#if __MAC_OS_X_VERSION_MAX_ALLOWED >= 150000
+enum MTLMathMode : NSInteger {
+  MTLMathModeSafe = 0,
+  MTLMathModeFast = 2,
+};
+
+enum MTLMathFloatingPointFunctions : NSInteger {
+  MTLMathFloatingPointFunctionsFast = 0,
+  MTLMathFloatingPointFunctionsPrecise = 1,
+};
+#endif
+
+@protocol MTLDevice;
+@protocol MTLCommandBuffer;
+@class MTLFunctionConstant;
+
+@interface MTLCompileOptions : NSObject
+@property(nonatomic) MTLLanguageVersion languageVersion;
+@property(nonatomic) BOOL fastMathEnabled
+    __attribute__((availability(macos, introduced=10.11, deprecated=15.0)));
+#if __MAC_OS_X_VERSION_MAX_ALLOWED >= 150000
+@property(nonatomic) MTLMathMode mathMode __attribute__((availability(macos, introduced=15.0)));
+@property(nonatomic) MTLMathFloatingPointFunctions mathFloatingPointFunctions
+    __attribute__((availability(macos, introduced=15.0)));
+#endif
+@end
+
+@interface MTLFunctionConstantValues : NSObject
+@end
+
+@protocol MTLFunction <NSObject>
+@property(readonly) NSDictionary<NSString*, MTLFunctionConstant*>* functionConstantsDictionary;
+@end
+
+@protocol MTLLibrary <NSObject>
+- (id<MTLFunction>)newFunctionWithName:(NSString*)name;
+- (id<MTLFunction>)newFunctionWithName:(NSString*)name
+                        constantValues:(MTLFunctionConstantValues*)values
+                                 error:(NSError**)error;
+@end
+
+@protocol MTLComputePipelineState <NSObject>
+@property(readonly) NSUInteger maxTotalThreadsPerThreadgroup;
+@property(readonly) NSUInteger threadExecutionWidth;
+@property(readonly) NSUInteger staticThreadgroupMemoryLength;
+@end
+
+@protocol MTLResource <NSObject>
+@property(readonly) id<MTLDevice> device;
+@property(readonly) MTLStorageMode storageMode;
+@end
+
+@protocol MTLBuffer <MTLResource>
+@property(readonly) NSUInteger length;
+- (void*)contents __attribute__((objc_returns_inner_pointer));
+@end
+
+@protocol MTLFence <NSObject>
+@end
+
+@protocol MTLCommandEncoder <NSObject>
+- (void)endEncoding;
+@end
+
+@protocol MTLComputeCommandEncoder <MTLCommandEncoder>
+- (void)setComputePipelineState:(id<MTLComputePipelineState>)state;
+- (void)setBuffer:(id<MTLBuffer>)buffer offset:(NSUInteger)offset atIndex:(NSUInteger)index;
+- (void)setBytes:(const void*)bytes length:(NSUInteger)length atIndex:(NSUInteger)index;
+- (void)setThreadgroupMemoryLength:(NSUInteger)length atIndex:(NSUInteger)index;
+- (void)dispatchThreadgroups:(MTLSize)groups threadsPerThreadgroup:(MTLSize)size;
+- (void)dispatchThreads:(MTLSize)threads threadsPerThreadgroup:(MTLSize)size;
+- (void)waitForFence:(id<MTLFence>)fence;
+- (void)updateFence:(id<MTLFence>)fence;
+@end
+
+@protocol MTLBlitCommandEncoder <MTLCommandEncoder>
+- (void)copyFromBuffer:(id<MTLBuffer>)source
+          sourceOffset:(NSUInteger)sourceOffset
+              toBuffer:(id<MTLBuffer>)destination
+     destinationOffset:(NSUInteger)destinationOffset
+                  size:(NSUInteger)size;
+- (void)waitForFence:(id<MTLFence>)fence;
+- (void)updateFence:(id<MTLFence>)fence;
+@end
+
+typedef void (^MTLCommandBufferHandler)(id<MTLCommandBuffer>);
+
+@protocol MTLCommandBuffer <NSObject>
+@property(readonly) MTLCommandBufferStatus status;
+@property(readonly) NSError* error;
+- (id<MTLComputeCommandEncoder>)computeCommandEncoder;
+- (id<MTLBlitCommandEncoder>)blitCommandEncoder;
+- (void)addCompletedHandler:(MTLCommandBufferHandler)handler;
+- (void)commit;
+- (void)waitUntilCompleted;
+@end
+
+@protocol MTLCommandQueue <NSObject>
+@property(readonly) id<MTLDevice> device;
+- (id<MTLCommandBuffer>)commandBuffer;
+@end
+
+@protocol MTLDevice <NSObject>
+@property(readonly) NSString* name;
+@property(readonly) uint64_t registryID;
+@property(readonly) BOOL hasUnifiedMemory;
+@property(readonly) MTLSize maxThreadsPerThreadgroup;
+@property(readonly) NSUInteger maxThreadgroupMemoryLength;
+@property(readonly) NSUInteger maxBufferLength;
+@property(readonly) uint64_t recommendedMaxWorkingSetSize;
+@property(readonly) NSUInteger currentAllocatedSize;
+- (BOOL)supportsFamily:(MTLGPUFamily)family;
+- (id<MTLCommandQueue>)newCommandQueue;
+- (id<MTLFence>)newFence;
+- (id<MTLBuffer>)newBufferWithLength:(NSUInteger)length options:(MTLResourceOptions)options;
+- (id<MTLBuffer>)newBufferWithBytesNoCopy:(void*)pointer
+                                   length:(NSUInteger)length
+                                  options:(MTLResourceOptions)options
+                              deallocator:(void (^)(void* pointer, NSUInteger length))deallocator;
+- (id<MTLLibrary>)newLibraryWithData:(dispatch_data_t)data error:(NSError**)error;
+- (id<MTLLibrary>)newLibraryWithSource:(NSString*)source
+                               options:(MTLCompileOptions*)options
+                                 error:(NSError**)error;
+- (id<MTLComputePipelineState>)newComputePipelineStateWithFunction:(id<MTLFunction>)function
+                                                             error:(NSError**)error;
+@end
+
+extern "C" id<MTLDevice> MTLCreateSystemDefaultDevice(void) __attribute__((ns_returns_retained));
+extern "C" NSArray<id<MTLDevice>>* MTLCopyAllDevices(void) __attribute__((ns_returns_retained));
