@@ -1,0 +1,120 @@
+"""Writes the C++ that defines an MkBundle (csrc/abi/bundle.h)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .embed import HIDDEN, NOTICE, byte_array, string_literal
+from .errors import ToolchainError
+from .nvrtc import CudaImage
+from .options import Options
+
+_PROLOGUE = NOTICE + '#include "abi/bundle.h"\n'
+_ABSENT = "{nullptr, 0}"
+
+
+@dataclass(frozen=True)
+class Unit:
+    """What one source file became. The symbols are defined in other files."""
+
+    name: str
+    kernel_names: Sequence[str]
+    source: bytes | None
+    kernels_symbol: str
+    avx2_symbol: str | None
+    cuda_symbol: str | None
+
+
+@dataclass(frozen=True)
+class Bundle:
+    name: str
+    options: Options
+    units: Sequence[Unit]
+    metallib_namespace: str | None  # Of embed.metallib_header, and that header's name.
+    why_no_metallib: str
+    cuda_version: int
+    cuda_image_count: int  # In each unit.
+    why_no_cuda_image: str
+
+
+def cuda_images_source(symbol: str, images: Sequence[CudaImage]) -> str:
+    """Defines `symbol` as an array of MkCudaImage."""
+    arrays = [byte_array(f"image_{i}", image.data) for i, image in enumerate(images)]
+    rows = [
+        f"    {{{image.architecture}, {_boolean(image.is_ptx)}, {_bytes(f'image_{i}')}}},\n"
+        for i, image in enumerate(images)
+    ]
+    table = f'extern "C" {HIDDEN} const MkCudaImage {symbol}[] = {{\n{"".join(rows)}}};\n'
+    return "\n".join([_PROLOGUE, *arrays, table])
+
+
+def bundle_source(bundle: Bundle) -> str:
+    """Defines `mk_bundle_<name>`."""
+    _check_kernel_names(bundle.units)
+    namespace = bundle.metallib_namespace
+    fields = [
+        "kMkAbiVersion",
+        string_literal(bundle.name),
+        *map(str, bundle.options.language_version),
+        _boolean(bundle.options.fast_math),
+        _bytes(f"::{namespace}::metallib") if namespace else _ABSENT,
+        string_literal(bundle.why_no_metallib),
+        str(bundle.cuda_version),
+        string_literal(bundle.why_no_cuda_image),
+        "units",
+        str(len(bundle.units)),
+    ]
+    rows = [_unit_row(i, unit, bundle.cuda_image_count) for i, unit in enumerate(bundle.units)]
+    return "\n".join(
+        [
+            _PROLOGUE + (f'#include "{namespace}.h"\n' if namespace else ""),
+            *(_unit_declarations(i, unit) for i, unit in enumerate(bundle.units)),
+            f"static const MkUnit units[] = {_braces(rows)};\n",
+            f'extern "C" {HIDDEN} const MkBundle mk_bundle_{bundle.name} = {_braces(fields)};\n',
+        ]
+    )
+
+
+def _check_kernel_names(units: Sequence[Unit]) -> None:
+    """Apple's linker refuses these, so the other systems must too."""
+    owners: dict[str, Unit] = {}
+    for unit in units:
+        for name in unit.kernel_names:
+            if owners.setdefault(name, unit) is not unit:
+                raise ToolchainError(
+                    f"kernel '{name}' is defined in both {owners[name].name} and {unit.name}; "
+                    "rename one of them"
+                )
+
+
+def _unit_declarations(index: int, unit: Unit) -> str:
+    declarations = [f"MkKernelTable {unit.kernels_symbol}"]
+    if unit.avx2_symbol:
+        declarations.append(f"MkKernelTable {unit.avx2_symbol}")
+    if unit.cuda_symbol:
+        declarations.append(f"MkCudaImage {unit.cuda_symbol}[]")
+    text = "".join(f'extern "C" {HIDDEN} const {declaration};\n' for declaration in declarations)
+    return text if unit.source is None else text + byte_array(f"source_{index}", unit.source)
+
+
+def _unit_row(index: int, unit: Unit, cuda_image_count: int) -> str:
+    fields = [
+        string_literal(unit.name),
+        _ABSENT if unit.source is None else _bytes(f"source_{index}"),
+        f"&{unit.kernels_symbol}",
+        f"&{unit.avx2_symbol}" if unit.avx2_symbol else "nullptr",
+        unit.cuda_symbol or "nullptr",
+        str(cuda_image_count),
+    ]
+    return "{" + ", ".join(fields) + "}"
+
+
+def _braces(items: Sequence[str]) -> str:
+    return "{\n" + "".join(f"    {item},\n" for item in items) + "}"
+
+
+def _bytes(array: str) -> str:
+    return f"{{{array}, sizeof {array} - 1}}"
+
+
+def _boolean(value: bool) -> str:
+    return "true" if value else "false"

@@ -1,0 +1,193 @@
+"""Makes a source self-contained, because Metal's run-time compiler has no include path.
+
+No #if is evaluated here: only Apple's compiler knows its own macros. So a header is pasted wherever
+it might be needed, and left out only where it is certain to have been included already.
+"""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .directives import Line, find_header, read_lines
+from .errors import ToolchainError
+from .options import Options
+
+_OPENS = ("if", "ifdef", "ifndef")
+_BRANCHES = ("elif", "elifdef", "elifndef", "else")
+_NOT_DEFINED = re.compile(r"!\s*defined\s*\(?\s*(\w+)\s*\)?")
+_HAS_INCLUDE = re.compile(r'__has_include\s*\(\s*("[^"]+"|<[^>]+>)\s*\)')
+
+
+@dataclass(frozen=True)
+class Flattened:
+    text: str
+    dependencies: tuple[Path, ...]
+
+
+def flatten(sources: Sequence[Path], options: Options) -> Flattened:
+    """Joins the defines, the sources and their local headers into one text.
+
+    #line directives name each file as its #include did, so no absolute path gets into the text.
+    """
+    flattener = _Flattener(options)
+    for source in sources:
+        flattener.paste(source, source.name)
+    return Flattened("".join(flattener.output), tuple(flattener.files))
+
+
+@dataclass(frozen=True)
+class _File:
+    lines: list[Line]
+    guard: str | None  # The macro of an include guard around the whole file.
+    once_macro: str | None  # Stands in for #pragma once, which means nothing in pasted text.
+    always_once: bool  # The pragma is under no #if.
+
+
+def _is_pragma_once(line: Line) -> bool:
+    return line.directive == "pragma" and line.argument == "once"
+
+
+def _macro_name(line: Line) -> str:
+    return re.split(r"\W", line.argument)[0]
+
+
+def _outer_lines(lines: Sequence[Line]) -> list[Line]:
+    """The lines of code that are inside no conditional, with the outermost conditionals' own."""
+    outer, depth = [], 0
+    for line in lines:
+        depth -= line.directive in (*_BRANCHES, "endif")
+        if depth == 0 and line.code:
+            outer.append(line)
+        depth += line.directive in (*_BRANCHES, *_OPENS)
+    return outer
+
+
+def _include_guard(lines: Sequence[Line]) -> str | None:
+    code = [line for line in lines if line.code and not _is_pragma_once(line)]
+    outer = _outer_lines(code)
+    if len(outer) != 2 or outer[1].directive != "endif" or code[1].directive != "define":
+        return None
+    macro = _macro_name(code[1])
+    negation = _NOT_DEFINED.fullmatch(code[0].argument) if code[0].directive == "if" else None
+    tested = code[0].argument if code[0].directive == "ifndef" else negation and negation[1]
+    return macro if tested == macro else None
+
+
+def _line_directive(number: int, name: str) -> str:
+    escaped = name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'#line {number} "{escaped}"\n'
+
+
+class _Flattener:
+    def __init__(self, options: Options) -> None:
+        self.output = [f"#define {name} {value}\n" for name, value in options.defines.items()]
+        self.files: dict[Path, _File] = {}
+        self._include_dirs = options.include_dirs
+        self._open: list[Path] = []
+        # For each open #if branch, the once-only files that are certain to be included by now.
+        self._included: list[set[Path]] = [set()]
+        # Who has defined each macro. None stands for the options.
+        self._definers: defaultdict[str, set[Path | None]] = defaultdict(set)
+        for name in options.defines:
+            self._definers[name].add(None)
+
+    def paste(self, path: Path, name: str) -> None:
+        key = path.resolve()
+        file = self._load(key)
+        if any(key in branch for branch in self._included):
+            return
+        if key in self._open:
+            raise ToolchainError(f"{path}: includes itself; start it with '#pragma once'")
+        if file.always_once or file.guard:
+            self._included[-1].add(key)
+        self._open.append(key)
+        if file.once_macro:
+            self.output.append(f"#ifndef {file.once_macro}\n")
+        self._paste_lines(file, path, name)
+        if file.once_macro:
+            self.output.append("#endif\n")
+        self._open.pop()
+
+    def _load(self, key: Path) -> _File:
+        if key not in self.files:
+            lines = read_lines(key)
+            has_pragma = any(map(_is_pragma_once, lines))
+            self.files[key] = _File(
+                lines,
+                guard=_include_guard(lines),
+                once_macro=f"MK_INCLUDED_{len(self.files)}" if has_pragma else None,
+                always_once=any(map(_is_pragma_once, _outer_lines(lines))),
+            )
+        return self.files[key]
+
+    def _paste_lines(self, file: _File, path: Path, name: str) -> None:
+        # A guard that only its own file defines is no real condition: either its body is read now,
+        # or it was read before.
+        own_guard = file.guard is not None and self._definers[file.guard] <= {path.resolve()}
+        base = len(self._included)
+        shifted = False
+        self.output.append(_line_directive(1, name))
+        for line in file.lines:
+            if line.directive in (*_BRANCHES, "endif") and len(self._included) == base:
+                raise ToolchainError(f"{path}:{line.number}: #{line.directive} without #if")
+            self._track(line, path, is_guard=own_guard and len(self._included) == base)
+            replaced = self._replace(line, file, path, name)
+            if not replaced:
+                self.output.append(line.text)
+            shifted |= replaced
+            # A #line in a skipped branch is skipped too, so each later branch needs its own.
+            if replaced or (shifted and line.directive in (*_BRANCHES, "endif")):
+                self.output.append(_line_directive(line.next_number, name))
+        if len(self._included) != base:
+            raise ToolchainError(f"{path}: an #if has no #endif")
+
+    def _track(self, line: Line, path: Path, is_guard: bool) -> None:
+        if line.directive in _OPENS:
+            self._included.append(self._included[-1] if is_guard else set())
+        elif line.directive in _BRANCHES:
+            self._included[-1] = set()
+        elif line.directive == "endif":
+            self._included.pop()
+        elif line.directive == "define":
+            self._definers[_macro_name(line)].add(path.resolve())
+        elif line.directive == "undef":
+            macro = _macro_name(line)
+            unguarded = {key for key, file in self.files.items() if file.guard == macro}
+            for branch in self._included:
+                branch -= unguarded
+
+    def _replace(self, line: Line, file: _File, path: Path, name: str) -> bool:
+        """Writes what stands for `line`, if it cannot stay as it is."""
+        if line.is_include:
+            return self._paste_header(line, path, name)
+        if _is_pragma_once(line):
+            self.output.append(f"#define {file.once_macro}\n")
+            return True
+        if line.directive in ("if", "elif") and _HAS_INCLUDE.search(line.code):
+            code = _HAS_INCLUDE.sub(
+                lambda test: "1" if find_header(test[1], path, self._include_dirs) else test[0],
+                line.code,
+            )
+            self.output.append(code + "\n")
+            return True
+        return False
+
+    def _paste_header(self, line: Line, includer: Path, includer_name: str) -> bool:
+        if line.header is None:
+            raise ToolchainError(
+                f"{includer}:{line.number}: a header named by a macro cannot be embedded; "
+                "write its name out, under #if where there is a choice"
+            )
+        path = find_header(line.header, includer, self._include_dirs)
+        if path is None:
+            return False
+        name = line.header[1:-1]
+        if Path(name).is_absolute():
+            name = path.name
+        elif path == includer.parent / name:
+            name = posixpath.normpath(posixpath.join(posixpath.dirname(includer_name), name))
+        self.paste(path, name)
+        return True
