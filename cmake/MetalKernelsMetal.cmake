@@ -1,0 +1,65 @@
+# The steps for Apple GPUs: flatten, compile, link and embed.
+#
+# Tests set two variables to run these steps on other systems: METAL_KERNELS_METAL (default: APPLE)
+# and METAL_KERNELS_XCRUN (default: the xcrun on PATH).
+
+# Tells whether to build for Metal at all, and whether Apple's compiler works.
+function(_metal_kernels_probe_metal for_metal_variable works_variable)
+  if(NOT DEFINED METAL_KERNELS_METAL)
+    set(METAL_KERNELS_METAL "${APPLE}")
+  endif()
+  set(for_metal OFF)
+  set(arguments ${options} "--deployment-target=${CMAKE_OSX_DEPLOYMENT_TARGET}")
+  if(NOT "metal" IN_LIST devices)
+    list(APPEND arguments "--disabled=DEVICES left out metal. Add it and build again.")
+  elseif(NOT METAL_KERNELS_METAL)
+    list(APPEND arguments "--disabled=Metal needs a build for macOS.")
+  else()
+    set(for_metal ON)
+  endif()
+  if(METAL_KERNELS_XCRUN)
+    list(APPEND arguments "--xcrun=${METAL_KERNELS_XCRUN}")
+  endif()
+  if(METAL_KERNELS_REQUIRE_METALLIB)
+    list(APPEND arguments --required)
+  endif()
+  _metal_kernels_probe(metal works ${arguments})
+  set(${for_metal_variable} ${for_metal} PARENT_SCOPE)
+  set(${works_variable} ${works} PARENT_SCOPE)
+endfunction()
+
+# Generates <stem>.metal for each shader, and the header <namespace>.h.
+function(_metal_kernels_add_metal namespace has_compiler)
+  set(setup "${folder}/metal.json")
+  set(airs "")
+  foreach(source stem IN ZIP_LISTS sources stems)
+    cmake_path(GET source FILENAME shader)
+    _metal_kernels_add_step(flatten "Flattening ${shader}"
+      OUTPUT "${stem}.metal" DEPENDS "${source}" ARGUMENTS "--source=${source}" ${options})
+    if(has_compiler)
+      _metal_kernels_add_step(compile_metal "Compiling ${shader} for Metal"
+        OUTPUT "${stem}.air"
+        DEPENDS "${stem}.metal" "${setup}"
+        ARGUMENTS "--source=${stem}.metal" "--setup=${setup}" ${language})
+      list(APPEND airs "${stem}.air")
+    endif()
+  endforeach()
+
+  set(header "${folder}/include/${namespace}.h")
+  set(metallib "${folder}/units/${name}.metallib")
+  if(has_compiler)
+    set(inputs ${airs})
+    set(byproducts "${metallib}")
+  else()
+    set(inputs ${sources})
+    set(byproducts "")
+  endif()
+  _metal_kernels_add_step(embed_metal "Embedding ${name} for Metal"
+    OUTPUT "${header}"
+    BYPRODUCTS ${byproducts}
+    DEPENDS ${inputs} "${setup}"
+    ARGUMENTS "--setup=${setup}" "--namespace=${namespace}" "--metallib=${metallib}" ${options}
+              --inputs ${inputs})
+  target_sources("${target}" PRIVATE "${header}")
+  target_include_directories("${target}" PUBLIC "$<BUILD_INTERFACE:${folder}/include>")
+endfunction()
