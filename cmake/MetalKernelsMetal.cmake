@@ -1,13 +1,12 @@
 # The steps for Apple GPUs: flatten, compile, link and embed.
-#
-# Tests set two variables to run these steps on other systems: METAL_KERNELS_METAL (default: APPLE)
-# and METAL_KERNELS_XCRUN (default: the xcrun on PATH).
+
+# Tests set these to run the steps on other systems.
+option(METAL_KERNELS_METAL "Build for Metal." ${APPLE})
+set(METAL_KERNELS_XCRUN "" CACHE FILEPATH "The xcrun to use. If empty: the one on PATH.")
+mark_as_advanced(METAL_KERNELS_METAL METAL_KERNELS_XCRUN)
 
 # Tells whether to build for Metal at all, and whether Apple's compiler works.
 function(_metal_kernels_probe_metal for_metal_variable works_variable)
-  if(NOT DEFINED METAL_KERNELS_METAL)
-    set(METAL_KERNELS_METAL "${APPLE}")
-  endif()
   set(for_metal OFF)
   set(arguments ${options} "--deployment-target=${CMAKE_OSX_DEPLOYMENT_TARGET}")
   if(NOT "metal" IN_LIST devices)
