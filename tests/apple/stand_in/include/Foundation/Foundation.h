@@ -33,6 +33,7 @@ __attribute__((objc_root_class, visibility("default")))
   Class isa;
 }
 + (instancetype)alloc;
++ (instancetype)new;
 - (instancetype)init;
 @end
 
