@@ -1,0 +1,77 @@
+// half and bfloat. They are classes because NVRTC has no such built-in types.
+//
+// Comparisons, and arithmetic with a float, go through the conversion to float. Other arithmetic
+// is done in float and rounded, which for + - * / gives the correctly rounded 16-bit result.
+#pragma once
+
+#include "stdlib/support/float16_bits.h"
+#include "stdlib/support/traits.h"
+
+namespace {
+namespace mk_impl {
+
+enum class Format { half, bfloat };
+
+template <Format F>
+struct Float16 {
+  unsigned short mk_bits;
+
+  Float16() = default;
+
+  /// Metal converts a float to bfloat only when asked.
+  template <typename T, If<kIsCountable<T> || (kSame<T, float> && F == Format::half)> = 0>
+  constexpr Float16(T value) : mk_bits(encode(static_cast<float>(value))) {}
+  constexpr explicit Float16(float value) : mk_bits(encode(value)) {}
+
+  constexpr operator float() const {
+    return F == Format::half ? target::half_to_float(mk_bits) : portable::bfloat_to_float(mk_bits);
+  }
+
+  constexpr Float16 operator+() const { return *this; }
+  constexpr Float16 operator-() const { return from_bits(mk_bits ^ 0x8000); }
+
+  static constexpr Float16 from_bits(unsigned short bits) { return bit_cast<Float16>(bits); }
+
+ private:
+  static constexpr unsigned short encode(float value) {
+    return F == Format::half ? target::float_to_half(value) : target::float_to_bfloat(value);
+  }
+};
+
+using half = Float16<Format::half>;
+using bfloat = Float16<Format::bfloat>;
+
+template <typename T>
+constexpr bool kIsFloat16 = kOneOf<T, half, bfloat>;
+template <typename T>
+constexpr bool kIsFloating = kOneOf<T, float, half, bfloat>;
+template <typename T>
+constexpr bool kIsScalar = kIsFloating<T> || kIsCountable<T>;
+
+/// The type of arithmetic between A and B, where that is a 16-bit float.
+template <typename A, typename B>
+using Narrow = If<kIsFloat16<A> ? kSame<A, B> || kIsCountable<B> : kIsFloat16<B> && kIsCountable<A>,
+                  Choose<kIsFloat16<A>, A, B>>;
+
+#define MK_FLOAT16_OPERATOR(op)                                     \
+  template <typename A, typename B>                                 \
+  constexpr Narrow<A, B> operator op(A a, B b) {                    \
+    using R = Narrow<A, B>;                                         \
+    return R(static_cast<float>(R(a)) op static_cast<float>(R(b))); \
+  }                                                                 \
+  template <Format F, typename B, If<kIsScalar<B>> = 0>             \
+  constexpr Float16<F>& operator op## = (Float16<F> & a, B b) {     \
+    return a = Float16<F>(a op b);                                  \
+  }
+MK_FLOAT16_OPERATOR(+)
+MK_FLOAT16_OPERATOR(-)
+MK_FLOAT16_OPERATOR(*)
+MK_FLOAT16_OPERATOR(/)
+#undef MK_FLOAT16_OPERATOR
+
+/// The type in which a scalar's functions are computed.
+template <typename T>
+using Wide = Choose<kIsFloat16<T>, float, T>;
+
+}  // namespace mk_impl
+}  // namespace

@@ -1,0 +1,48 @@
+"""Erases address spaces, since the CPU and CUDA each have one kind of pointer."""
+
+from collections.abc import Iterator
+
+from .declarations import ADDRESS_SPACES, Declaration, Form
+from .source import Source
+
+
+def erase_address_spaces(source: Source) -> None:
+    """`constant` becomes `const`, and the others vanish."""
+    for index in source.occurrences(ADDRESS_SPACES):
+        if source.is_erased(index):
+            continue
+        if (source[index - 2], source[index - 1]) == ("coherent", "("):
+            source.erase(range(index - 2, index + 2))
+        elif source[index] == "constant" and not _is_const_already(source, index):
+            source.replace(index, "const")
+        else:
+            source.replace(index, "")
+
+
+def make_constants_constexpr(source: Source, declarations: list[Declaration]) -> None:
+    """C++ asks for `constexpr` on static members, and CUDA cannot run initialisers."""
+    for variable in declarations:
+        if variable.form is not Form.OTHER or source[variable.head] in ("typedef", "using"):
+            continue
+        words = {source[index] for index in source.walk(variable.specifiers)}
+        has_value = source.find(variable.span, ("=", "{")) is not None
+        if has_value and "constant" in words and not words & {"constexpr", "extern"}:
+            source.wrap(range(variable.head, variable.head + 1), "constexpr ", "")
+
+
+def _is_const_already(source: Source, index: int) -> bool:
+    return any(source[other] == "const" for other in _same_specifiers(source, index))
+
+
+def _same_specifiers(source: Source, start: int) -> Iterator[int]:
+    """The words on either side that describe the same type."""
+    for step in (-1, 1):
+        index = start + step
+        while True:
+            is_template = source[index] == "><"[step > 0] and source.partner(index) != index
+            if is_template:
+                index = source.partner(index)
+            elif not source.is_word(index) and source[index] != "::":
+                break
+            yield index
+            index += step
