@@ -4,7 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
-from ..preprocess import preprocess
+from ..directives import reachable_headers
+from ..preprocess import header_root, preprocess
 from ..translate import translate
 from .common import add_option_arguments, options_from, write_text
 
@@ -26,4 +27,7 @@ def run(arguments: argparse.Namespace) -> list[Path]:
     for path in arguments.cpu:
         write_text(path, translation.cpu)
     write_text(arguments.cuda, translation.cuda)
-    return list(preprocessed.dependencies)
+    # The preprocessor lists only the user's files, but <metal_stdlib>'s macros are expanded too.
+    stdlib = (header_root() / "stdlib" / "include").resolve()
+    reachable = reachable_headers(arguments.source, [stdlib, *options.include_dirs])
+    return [*preprocessed.dependencies, *(path for path in reachable if path.parent == stdlib)]
