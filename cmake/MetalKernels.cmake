@@ -16,7 +16,8 @@ cmake_policy(VERSION 3.21...3.31)
 set(METAL_KERNELS_CUDA_ARCHITECTURES "$ENV{METAL_KERNELS_CUDA_ARCHITECTURES}" CACHE STRING
     "A list such as 80;90, or none. If empty: this machine's GPU, else 80.")
 set(METAL_KERNELS_CPU_FLAGS "" CACHE STRING "More compiler flags for CPU kernels, such as -O0 -g.")
-option(METAL_KERNELS_REQUIRE_METALLIB "Fail if Apple's shader compiler does not work." OFF)
+option(METAL_KERNELS_REQUIRE_METALLIB "Fail if Apple's shader compiler does not work."
+       "$ENV{METAL_KERNELS_REQUIRE_METALLIB}")
 
 # The only lines that know where this file lies in relation to the rest.
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH _metal_kernels_root)

@@ -61,3 +61,9 @@ def test_a_required_metallib_needs_the_compiler(project):
 
 def test_a_deployment_target_below_14(project):
     assert "MACOSX_DEPLOYMENT_TARGET=14.0" in refusal(project, CMAKE_OSX_DEPLOYMENT_TARGET="11.0")
+
+
+def test_the_environment_supplies_the_defaults(tmp_path):
+    project = ToyProject(tmp_path)
+    project.environment |= {"FAKE_XCRUN_MODE": "absent", "METAL_KERNELS_REQUIRE_METALLIB": "1"}
+    assert "METAL_KERNELS_REQUIRE_METALLIB is set" in project.configure(succeeds=False)

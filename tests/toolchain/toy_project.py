@@ -9,6 +9,11 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 TOOLCHAIN = "python/metal_kernels/_toolchain"
+_SETTINGS_TO_FORGET = (
+    "PYTHONDONTWRITEBYTECODE",
+    "MACOSX_DEPLOYMENT_TARGET",
+    "METAL_KERNELS_REQUIRE_METALLIB",
+)
 
 
 class ToyProject:
@@ -24,7 +29,7 @@ class ToyProject:
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
             "METAL_KERNELS_CUDA_ARCHITECTURES": "80",
         }
-        for name in ("PYTHONDONTWRITEBYTECODE", "MACOSX_DEPLOYMENT_TARGET"):
+        for name in _SETTINGS_TO_FORGET:
             self.environment.pop(name, None)
 
     def configure(self, succeeds=True, **variables):
