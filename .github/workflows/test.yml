@@ -1,0 +1,48 @@
+name: Test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  macos:
+    runs-on: macos-26
+    timeout-minutes: 60
+    env:
+      # A broken toolchain must not pass by way of the embedded source.
+      METAL_KERNELS_REQUIRE_METALLIB: "ON"
+      MACOSX_DEPLOYMENT_TARGET: "14.0"
+      MTL_DEBUG_LAYER: "1"
+      MTL_SHADER_VALIDATION: "1"
+      MTL_SHADER_VALIDATION_REPORT_TO_STDERR: "1"
+      MTL_SHADER_VALIDATION_ABORT_ON_FAULT: "1"
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - uses: ./.github/actions/metal-toolchain
+      - run: make test
+
+  linux:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: .ci/run
