@@ -1,15 +1,22 @@
 // Everything that Metal's library declares, for the CPU and CUDA.
 //
-// Before this, define MK_LANGUAGE_VERSION and MK_FAST_MATH, and include one target's primitives.h.
-// The headers under metal/ and support/ reach the hardware only through those primitives.
+// Before this, define MK_LANGUAGE_VERSION, MK_FAST_MATH and MK_USES_THREAD_ELEMENTS, and include
+// one target's primitives.h. The headers under metal/ and support/ reach the hardware only through
+// those primitives.
 #pragma once
 
+#include "stdlib/metal/array.h"
 #include "stdlib/metal/atomic.h"
 #include "stdlib/metal/compute.h"
+#include "stdlib/metal/geometric.h"
 #include "stdlib/metal/integer.h"
 #include "stdlib/metal/limits.h"
 #include "stdlib/metal/math.h"
+#include "stdlib/metal/matrix.h"
+#include "stdlib/metal/pack.h"
 #include "stdlib/metal/relational.h"
 #include "stdlib/metal/simdgroup.h"
+#include "stdlib/metal/simdgroup_matrix.h"
 #include "stdlib/metal/type_traits.h"
 #include "stdlib/metal/types.h"
+#include "stdlib/metal/undocumented.h"

@@ -32,6 +32,10 @@
 #define MK_REJOIN(id) const ::mk_impl::target::Rejoin mk_rejoin_##id(id)
 /// Keeps the lanes that come this way apart from the block's other lanes.
 #define MK_DIVERGE(id) ::mk_impl::target::diverge(id)
+/// Does both for the rest of an expression.
+#define MK_APART(id) void(::mk_impl::target::Rejoin(id))
+
+#define MK_HAS_MATRIX_INSTRUCTIONS 0
 
 namespace {
 namespace mk_impl::target {
@@ -63,7 +67,7 @@ struct Running {
 thread_local Running running;
 
 constexpr unsigned long kSiteStep = 1ul << 56;
-constexpr unsigned long kOutermostSite = 255 * kSiteStep;
+constexpr unsigned long kOutermostSite = 255 * kSiteStep + 1;
 
 template <typename T>
 T* threadgroup_storage(unsigned id) {
@@ -85,10 +89,7 @@ T* threadgroup_storage(unsigned id) {
   return met;
 }
 
-inline void simdgroup_barrier() {
-  const char nothing = 0;
-  meet(&nothing, sizeof(nothing));
-}
+inline void simdgroup_barrier() { meet(nullptr, 0); }
 
 inline void diverge(unsigned id) {
   const unsigned long hash = (running.site + id) * 0x9e3779b97f4a7c15 >> 8;
@@ -104,8 +105,10 @@ class Rejoin {
   Rejoin(const Rejoin&) = delete;
   Rejoin& operator=(const Rejoin&) = delete;
   ~Rejoin() {
-    running.site = outer_site_;
+    // Without its hash the site is no SIMD call's, and goes before those at the same depth.
+    running.site = outer_site_ / kSiteStep * kSiteStep;
     simdgroup_barrier();
+    running.site = outer_site_;
   }
 
  private:

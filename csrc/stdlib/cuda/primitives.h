@@ -20,6 +20,13 @@
 // The hardware keeps track of which lanes are together.
 #define MK_REJOIN(id)
 #define MK_DIVERGE(id)
+#define MK_APART(id) void()
+
+#define MK_HAS_MATRIX_INSTRUCTIONS (__CUDA_ARCH__ >= 800)
+
+// NVRTC names private symbols after the first public one. With none before an unnamed namespace it
+// uses the process id, and builds differ.
+__device__ char mk_first_symbol = 0;
 
 namespace {
 namespace mk_impl::target {
@@ -79,6 +86,7 @@ inline void simdgroup_barrier() { ::__syncwarp(::__activemask()); }
 inline unsigned lane() {
   unsigned index;
   asm("mov.u32 %0, %%laneid;" : "=r"(index));
+  __builtin_assume(index < 32);
   return index;
 }
 
@@ -145,6 +153,27 @@ class Exchange {
 };
 
 inline unsigned ballot(bool vote) { return ::__ballot_sync(::__activemask(), vote); }
+
+/// Adds the product of two 8 x 8 matrices of 16-bit floats to one of floats. In all three, lane l
+/// holds columns 2 * (l % 4) and the next of row l / 4.
+template <bool IsBfloat>
+void multiply_accumulate(unsigned a, unsigned b, float& first, float& second) {
+  // The instruction wants b by columns. It also has 16 rows, of which the last 8 go to waste.
+  asm("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(b));
+  float waste[2];
+#define MK_MMA(type)                                              \
+  asm("mma.sync.aligned.m16n8k8.row.col.f32." type "." type       \
+      ".f32 "                                                     \
+      "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %7, %7};"       \
+      : "+f"(first), "+f"(second), "=f"(waste[0]), "=f"(waste[1]) \
+      : "r"(a), "r"(0), "r"(b), "f"(0.0f))
+  if constexpr (IsBfloat) {
+    MK_MMA("bf16");
+  } else {
+    MK_MMA("f16");
+  }
+#undef MK_MMA
+}
 
 template <typename T>
 T atomic_load(T* address) {

@@ -11,7 +11,7 @@ namespace mk_impl::integer {
 template <typename T>
 using Unsigned = UnsignedOfSize<sizeof(T)>;
 template <typename T>
-constexpr unsigned kBits = 8 * sizeof(T);
+MK_CONSTANT unsigned kBits = 8 * sizeof(T);
 
 template <typename T>
 constexpr T absdiff(T a, T b) {

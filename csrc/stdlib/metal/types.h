@@ -1,6 +1,7 @@
 // The types that MSL has without any header.
 #pragma once
 
+#include "stdlib/support/conditional.h"
 #include "stdlib/support/lanewise.h"
 
 namespace {

@@ -42,11 +42,11 @@ using half = Float16<Format::half>;
 using bfloat = Float16<Format::bfloat>;
 
 template <typename T>
-constexpr bool kIsFloat16 = kOneOf<T, half, bfloat>;
+MK_CONSTANT bool kIsFloat16 = kOneOf<T, half, bfloat>;
 template <typename T>
-constexpr bool kIsFloating = kOneOf<T, float, half, bfloat>;
+MK_CONSTANT bool kIsFloating = kOneOf<T, float, half, bfloat>;
 template <typename T>
-constexpr bool kIsScalar = kIsFloating<T> || kIsCountable<T>;
+MK_CONSTANT bool kIsScalar = kIsFloating<T> || kIsCountable<T>;
 
 /// The type of arithmetic between A and B, where that is a 16-bit float.
 template <typename A, typename B>

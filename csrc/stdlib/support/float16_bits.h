@@ -7,11 +7,11 @@
 namespace {
 namespace mk_impl::portable {
 
-constexpr unsigned kFloatInfinity = 0x7f800000;
+MK_CONSTANT unsigned kFloatInfinity = 0x7f800000;
 /// The difference between the two formats' exponent biases, placed as a float's exponent.
-constexpr unsigned kHalfRebias = (127 - 15) << 23;
-constexpr unsigned kHalfMinNormal = 0x38800000;  // 2^-14, as a float
-constexpr unsigned kHalfOverflow = 0x47800000;   // 2^16, as a float
+MK_CONSTANT unsigned kHalfRebias = (127 - 15) << 23;
+MK_CONSTANT unsigned kHalfMinNormal = 0x38800000;  // 2^-14, as a float
+MK_CONSTANT unsigned kHalfOverflow = 0x47800000;   // 2^16, as a float
 
 constexpr float half_to_float(unsigned short half) {
   const int magnitude = (half & 0x7fff) << 13;

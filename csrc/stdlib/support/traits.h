@@ -5,6 +5,14 @@
 // different processors, never share a symbol.
 #pragma once
 
+/// For a constant whose address is never taken. NVRTC would otherwise give every instance of every
+/// trait a place in the cubin.
+#ifdef __CUDACC_RTC__
+#define MK_CONSTANT __device_builtin__ constexpr
+#else
+#define MK_CONSTANT constexpr
+#endif
+
 namespace {
 namespace mk_impl {
 
@@ -32,20 +40,20 @@ template <bool Condition, typename Then, typename Else>
 using Choose = typename Choice<Condition, Then, Else>::type;
 
 template <typename A, typename B>
-constexpr bool kSame = false;
+MK_CONSTANT bool kSame = false;
 template <typename A>
-constexpr bool kSame<A, A> = true;
+MK_CONSTANT bool kSame<A, A> = true;
 
 template <typename T, typename... Options>
-constexpr bool kOneOf = (kSame<T, Options> || ...);
+MK_CONSTANT bool kOneOf = (kSame<T, Options> || ...);
 
 template <typename T>
-constexpr bool kIsInteger = kOneOf<T, int, unsigned, long, unsigned long, short, unsigned short,
-                                   char, signed char, unsigned char>;
+MK_CONSTANT bool kIsInteger = kOneOf<T, int, unsigned, long, unsigned long, short, unsigned short,
+                                     char, signed char, unsigned char>;
 
 /// Whether T turns into an integer in arithmetic.
 template <typename T>
-constexpr bool kIsCountable = kIsInteger<T> || kSame<T, bool> || __is_enum(T);
+MK_CONSTANT bool kIsCountable = kIsInteger<T> || kSame<T, bool> || __is_enum(T);
 
 template <unsigned long Size>
 using UnsignedOfSize =

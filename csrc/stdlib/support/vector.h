@@ -24,7 +24,7 @@ struct Shape<Vector<T, N, Packed>> {
 template <typename T>
 using ElementOf = typename Shape<T>::Element;
 template <typename T>
-constexpr int kLanes = Shape<T>::lanes;
+MK_CONSTANT int kLanes = Shape<T>::lanes;
 
 /// As many lanes as `Like` has, of type T.
 template <typename T, typename Like>
@@ -91,8 +91,9 @@ struct alignas(sizeof(T) * (Packed   ? 1
     return const_cast<T&>(static_cast<const Vector&>(*this)[lane]);
   }
 
+  /// The result is const so that `v.xy.x = 1` is an error, not a write to a copy.
   template <char... Letters>
-  constexpr Vector<T, sizeof...(Letters)> mk_get(Swizzle<Letters...>) const {
+  constexpr const Vector<T, sizeof...(Letters)> mk_get(Swizzle<Letters...>) const {
     static_assert(((lane_of(Letters) < N) && ...), "the swizzle names a lane that is not there");
     return {(*this)[lane_of(Letters)]...};
   }

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from ..options import Options
 from .address_spaces import erase_address_spaces, make_constants_constexpr
 from .attributes import erase_attributes
+from .conditionals import unify_half_arms
 from .declarations import Declaration, find_declarations
+from .divergence import mark_divergence
 from .duplicates import drop_duplicates
 from .entries import Entry, add_launchers, cpu_table, cuda_entries
 from .kernels import Kernel, erase_kernel_keywords, find_kernels
-from .reachability import COOPERATIVE_NAMES, Reachability
+from .reachability import COOPERATIVE_NAMES, SIMD_FUNCTIONS, Reachability
 from .source import Source
 from .spelling import (
     ROOT_NAMESPACE,
@@ -23,6 +25,7 @@ from .spelling import (
     rewrite_literals,
     rewrite_pragmas,
 )
+from .swizzles import rewrite_swizzles
 from .threadgroup import rewrite_threadgroup_variables, threadgroup_words
 from .unsupported import refuse_unsupported
 
@@ -55,14 +58,17 @@ def translate(text: str, options: Options) -> Translation:
     erase_address_spaces(source)
     make_constants_constexpr(source, declarations)
     overload_member_specializations(source, declarations)
+    rewrite_swizzles(source)
+    unify_half_arms(source, declarations)
     rewrite_threadgroup_variables(source, declarations, definitions)
+    mark_divergence(source, declarations, reachability.names_leading_to(SIMD_FUNCTIONS))
     drop_duplicates(source, declarations)
     add_launchers(source, functions, entries)
 
     body = f"namespace {{ namespace {ROOT_NAMESPACE} {{{source.render()}}} }}\n"
     return Translation(
-        cpu=_prologue("cpu", options) + body + cpu_table(source, entries),
-        cuda=_prologue("cuda", options) + body + cuda_entries(source, entries),
+        cpu=_prologue("cpu", source, options) + body + cpu_table(source, entries),
+        cuda=_prologue("cuda", source, options) + body + cuda_entries(source, entries),
         kernel_names=tuple(kernel.host_name for kernel in kernels),
     )
 
@@ -86,11 +92,13 @@ def _entries(source: Source, kernels: list[Kernel], reachability: Reachability) 
     return entries
 
 
-def _prologue(target: str, options: Options) -> str:
+def _prologue(target: str, source: Source, options: Options) -> str:
     major, minor = options.language_version
+    uses_thread_elements = bool(source.occurrences(("thread_elements",)))
     return (
         f"#define MK_FAST_MATH {int(options.fast_math)}\n"
         f"#define MK_LANGUAGE_VERSION {major * 100 + minor * 10}\n"
+        f"#define MK_USES_THREAD_ELEMENTS {int(uses_thread_elements)}\n"
         f'#include "stdlib/{target}/primitives.h"\n'
         '#include "stdlib/library.h"\n'
         f'#include "stdlib/{target}/entry.h"\n'

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from .tokens import Kind, Token
+from .tokens import Kind, Token, word_set
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_BUILT_IN_TEMPLATES = frozenset(
+_BUILT_IN_TEMPLATES = word_set(
     """template static_cast reinterpret_cast const_cast as_type vec packed_vec matrix array atomic
     simdgroup_matrix make_filled_simdgroup_matrix numeric_limits uniform enable_if conditional
     integral_constant bool_constant conjunction disjunction negation _disjunction declval decay
-    make_signed make_unsigned""".split()
+    make_signed make_unsigned"""
 )
 _TRAIT_PREFIXES = ("is_", "remove_", "add_")
 

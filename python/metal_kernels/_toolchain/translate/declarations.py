@@ -52,6 +52,13 @@ def find_declarations(source: Source) -> list[Declaration]:
     return list(_scan(source, range(len(source)), (), None))
 
 
+def function_bodies(declarations: list[Declaration]) -> Iterator[tuple[Declaration, int]]:
+    """Each function that is defined, with its opening brace."""
+    for declaration in declarations:
+        if declaration.form is Form.FUNCTION and declaration.body is not None:
+            yield declaration, declaration.body
+
+
 def declared_name(source: Source, span: range) -> int | None:
     """The name in a parameter or variable such as `const T (&name)[2] = x`, if it has one."""
     has_type = False

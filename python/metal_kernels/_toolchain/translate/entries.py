@@ -206,7 +206,7 @@ def _instance(source: Source, kernel: Kernel) -> str:
     """The launcher that an explicit instantiation stands for."""
     declaration, name = kernel.declaration, kernel.name
     start = qualified_start(source, name)
-    stop = source.skip(name + 1) if source[name + 1] == "<" else name + 1
+    stop = source.skip_template_arguments(name)
     before, after = range(declaration.head + 1, start), range(stop, declaration.span.stop - 1)
     launcher = (
         f"decltype({source.edited(range(start, name))}{_launcher_name(kernel.function)}_for"

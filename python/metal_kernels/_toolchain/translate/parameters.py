@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from .attributes import read_attributes
 from .declarations import ADDRESS_SPACES, declared_name
 from .source import Source
+from .tokens import word_set
 
 # Each is a method of mk_impl::Thread.
-BUILT_INS = frozenset(
+BUILT_INS = word_set(
     """thread_position_in_grid thread_position_in_threadgroup threadgroup_position_in_grid
     threads_per_grid threads_per_threadgroup threadgroups_per_grid dispatch_threads_per_threadgroup
     thread_index_in_threadgroup thread_index_in_simdgroup thread_index_in_quadgroup
     simdgroup_index_in_threadgroup quadgroup_index_in_threadgroup simdgroups_per_threadgroup
     quadgroups_per_threadgroup dispatch_simdgroups_per_threadgroup
-    dispatch_quadgroups_per_threadgroup threads_per_simdgroup thread_execution_width""".split()
+    dispatch_quadgroups_per_threadgroup threads_per_simdgroup thread_execution_width"""
 )
 _HARMLESS_ATTRIBUTES = frozenset({"buffer", "threadgroup", "maybe_unused", "unused"})
 

@@ -9,21 +9,23 @@ from collections.abc import Iterable
 
 from .declarations import Declaration, Form
 from .source import Source
+from .tokens import word_set
 
-_LANE_OPERATIONS = """active_threads_mask all any ballot broadcast broadcast_first is_first shuffle
-    shuffle_up shuffle_down shuffle_xor shuffle_rotate_up shuffle_rotate_down shuffle_and_fill_up
+_LANE_OPERATIONS = word_set(
+    """active_threads_mask all any ballot broadcast broadcast_first is_first shuffle shuffle_up
+    shuffle_down shuffle_xor shuffle_rotate_up shuffle_rotate_down shuffle_and_fill_up
     shuffle_and_fill_down sum product min max and or xor prefix_inclusive_sum prefix_exclusive_sum
-    prefix_inclusive_product prefix_exclusive_product""".split()
+    prefix_inclusive_product prefix_exclusive_product"""
+)
+# These may be called by some lanes only.
 SIMD_FUNCTIONS = frozenset(
-    [f"{group}_{operation}" for group in ("simd", "quad") for operation in _LANE_OPERATIONS]
-    + """simdgroup_barrier simdgroup_load simdgroup_store simdgroup_multiply
-    simdgroup_multiply_accumulate""".split()
+    f"{group}_{operation}" for group in ("simd", "quad") for operation in _LANE_OPERATIONS
 )
-# These need to know the caller's lane, which only a cooperative kernel keeps track of.
-_LANE_AWARE = frozenset(
-    {"simdgroup_matrix", "simdgroup_half8x8", "simdgroup_float8x8", "simdgroup_bfloat8x8"}
+COOPERATIVE_NAMES = SIMD_FUNCTIONS | word_set(
+    """threadgroup_barrier simdgroup_barrier simdgroup_load simdgroup_store simdgroup_multiply
+    simdgroup_multiply_accumulate make_filled_simdgroup_matrix simdgroup_matrix simdgroup_half8x8
+    simdgroup_float8x8 simdgroup_bfloat8x8"""
 )
-COOPERATIVE_NAMES = SIMD_FUNCTIONS | _LANE_AWARE | {"threadgroup_barrier"}
 
 
 class Reachability:

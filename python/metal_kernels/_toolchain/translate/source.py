@@ -43,6 +43,11 @@ class Source:
         """The index after this token, or after the whole group if it opens one."""
         return max(index, self.partner(index)) + 1
 
+    def skip_template_arguments(self, name: int) -> int:
+        """The index after a name and any `<...>` that belongs to it."""
+        is_template = self[name + 1] == "<" and self.partner(name + 1) > name + 1
+        return self.skip(name + 1) if is_template else name + 1
+
     def inside(self, opener: int) -> range:
         return range(opener + 1, self.partner(opener))
 

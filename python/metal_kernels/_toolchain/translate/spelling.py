@@ -4,7 +4,7 @@ import re
 
 from .declarations import QUALIFIERS, Declaration
 from .source import Source
-from .tokens import Kind, tokenize
+from .tokens import Kind, tokenize, word_set
 
 # The library and the user's code share this namespace, which hides CUDA's own names.
 ROOT_NAMESPACE = "mk_msl"
@@ -14,9 +14,9 @@ _REAL_LITERAL = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LITERAL_TYPES = {"h": "::mk_impl::half", "bf": "::mk_impl::bfloat"}
-_WORDS_BEFORE_A_NAME = QUALIFIERS | set(
+_WORDS_BEFORE_A_NAME = QUALIFIERS | word_set(
     """return else case do using namespace typename typedef static inline constexpr struct class
-    public private protected sizeof kernel friend extern""".split()
+    public private protected sizeof kernel friend extern"""
 )
 
 

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from .declarations import Declaration, Form, declared_name
+from .declarations import Declaration, declared_name, function_bodies
 from .source import Source
 
 
@@ -12,15 +12,13 @@ def rewrite_threadgroup_variables(
     """Runs after address spaces are erased."""
     words = threadgroup_words(source)
     kernel_bodies = {kernel.body for kernel in kernels}
-    for function in declarations:
-        if function.form is not Form.FUNCTION or function.body is None:
-            continue
+    for _, body in function_bodies(declarations):
         numbers = count()
-        for statement in _statements_with(source, function.body, words):
+        for statement in _statements_with(source, body, words):
             variables = _Variables(source, statement, words)
             if not any(map(variables.is_shared, variables.declarators)):
                 continue
-            if function.body not in kernel_bodies:
+            if body not in kernel_bodies:
                 raise source.tokens[statement.start].error(
                     "a threadgroup variable can be declared only in a kernel; "
                     "declare it there and pass a pointer to this function"
@@ -53,7 +51,7 @@ def _statements_with(source: Source, block: int, words: set[str]) -> list[range]
         if source[index] == "{" and not has_word:
             found += _statements_with(source, index, words)
             if source.find(range(start, index), ("struct", "union")) is None:
-                start = index + 1
+                start = source.skip(index)
         elif source[index] == ";":
             if has_word and source.find(range(start, index), ("typedef", "using")) is None:
                 found.append(range(start, index))

@@ -8,6 +8,10 @@ from ..errors import ToolchainError
 from ..line_markers import parse_line_marker
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 class Kind(Enum):
     WORD = "word"
     NUMBER = "number"

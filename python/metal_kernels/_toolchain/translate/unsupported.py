@@ -2,11 +2,12 @@
 
 from .declarations import Declaration, Form
 from .source import Source
+from .tokens import word_set
 
-_TEXTURE_TYPES = frozenset(
+_TEXTURE_TYPES = word_set(
     """texture1d texture1d_array texture2d texture2d_array texture2d_ms texture2d_ms_array texture3d
     texturecube texturecube_array texture_buffer depth2d depth2d_array depth2d_ms depth2d_ms_array
-    depthcube depthcube_array""".split()
+    depthcube depthcube_array"""
 )
 
 
