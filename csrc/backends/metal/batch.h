@@ -16,7 +16,7 @@ namespace mk::metal {
 /// Enough to spread the cost of a command buffer thin, and few enough to keep the GPU fed.
 constexpr unsigned kMaxLaunchesPerBatch = 64;
 /// About 30 ms at an M1's memory speed. macOS can kill a command buffer after a few hundred.
-constexpr uint64_t kMaxWorkPerBatch = uint64_t{1} << 31;
+constexpr uint64_t kMaxWorkPerBatch = uint64_t{1} << 31U;
 
 /// Differs for every thread there has been, whereas the system reuses its own ids.
 uint64_t thread_number();

@@ -25,7 +25,7 @@ MTLCompileOptions* options_for(const MkBundle& bundle) {
   MTLCompileOptions* options = [[MTLCompileOptions alloc] init];
   // The default follows the SDK that Python itself was linked with, which can be years old.
   options.languageVersion =
-      static_cast<MTLLanguageVersion>(bundle.language_major << 16 | bundle.language_minor);
+      static_cast<MTLLanguageVersion>(bundle.language_major << 16U | bundle.language_minor);
   set_math_mode(options, bundle.fast_math);
   return options;
 }

@@ -14,7 +14,7 @@ namespace mk::metal {
 namespace {
 
 /// Bounds the memory that a transfer to or from private storage takes.
-constexpr size_t kMaxStagingSize = size_t{64} << 20;
+constexpr size_t kMaxStagingSize = size_t{64} << 20U;
 /// Apple documents blits on macOS only for offsets and sizes that are multiples of this.
 constexpr size_t kBlitAlignment = 4;
 /// Older SDKs lack the names of newer families, so they are asked for by number.
