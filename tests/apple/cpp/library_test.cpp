@@ -1,0 +1,211 @@
+// From a bundle to a pipeline, by way of the metallib or the source.
+#include <array>
+#include <latch>
+#include <thread>
+
+#include "fixture.h"
+
+namespace {
+
+using mk::Argument;
+
+MkBytes bytes_of(const std::string& text) {
+  return {reinterpret_cast<const unsigned char*>(text.c_str()), text.size()};
+}
+
+class Libraries : public BackEndTest {
+ protected:
+  Libraries() { bundle.units = units.data(); }
+
+  void drop_metallib() {
+    bundle.metallib = {};
+    bundle.why_no_metallib = "Xcode is missing";
+  }
+
+  void race_for(const std::vector<const char*>& names) {
+    kernel("reverse");  // The fixture's own set-up is not thread-safe.
+    stand_in::reset();
+    settings.compile_milliseconds = 200;
+    std::latch start(static_cast<std::ptrdiff_t>(names.size()));
+    std::vector<std::jthread> threads;
+    threads.reserve(names.size());
+    for (const char* name : names) {
+      threads.emplace_back([&, name] {
+        start.arrive_and_wait();
+        kernel(name);
+      });
+    }
+  }
+
+  std::array<MkUnit, 2> units = {mk_bundle_probes.units[0], mk_bundle_probes.units[1]};
+  MkUnit& plain = units[0];
+  MkUnit& grouped = units[1];
+  std::string text;  ///< For bytes that the bundle points at.
+};
+
+using Metallib = Libraries;
+
+TEST_F(Metallib, IsLoadedOnceAndNoSourceIsCompiled) {
+  expect_device_works();
+  expect_device_works();
+  kernel("reverse");
+  EXPECT_EQ(counters.metallibs, 1);
+  EXPECT_EQ(counters.sources, 0);
+  EXPECT_EQ(counters.pipelines, 2);
+}
+
+TEST_F(Metallib, RacingThreadsBuildEachPipelineOnceAndDifferentOnesTogether) {
+  race_for({"add", "twice", "add", "twice", "add", "twice", "add", "twice"});
+  EXPECT_EQ(counters.pipelines, 2);
+  EXPECT_EQ(counters.most_compilations_at_once, 2);
+}
+
+TEST_F(Metallib, BytesWithoutAContainerNeverReachTheDriver) {
+  bundle.metallib = bytes_of(text = "bare bitcode");
+  EXPECT_TRUE(raises<mk::LibraryError>([&] { kernel("add"); }, "'MTLB'", "xcrun metal"));
+}
+
+TEST_F(Metallib, ATruncatedOneNeverReachesTheDriver) {
+  for (const size_t size : {size_t{4}, bundle.metallib.size - 1}) {
+    bundle.metallib.size = size;
+    EXPECT_TRUE(raises<mk::LibraryError>([&] { kernel("add"); }, "cut short"));
+  }
+}
+
+TEST_F(Metallib, ARefusalWithNoSourceNamesBothVersions) {
+  settings.refuse_metallib = 1;
+  settings.system_version = 13;
+  plain.source = {};
+  EXPECT_TRUE(raises<mk::LibraryError>([&] { kernel("add"); }, "built for macOS 14.0",
+                                       "macOS Version 13.0", "deployment target is not supported"));
+}
+
+TEST_F(Metallib, AMissingKernelIsNamed) {
+  MkKernel absent = plain.kernels->kernels[0];
+  absent.name = "absent";
+  const MkKernelTable table = {&absent, 1};
+  plain.kernels = &table;
+  EXPECT_TRUE(raises<mk::LibraryError>([&] { kernel("absent"); }, "no kernel named 'absent'"));
+}
+
+TEST_F(Metallib, AFunctionWithConstantsIsSpecialised) {
+  settings.optional_constants = 1;
+  expect_device_works();
+  settings.required_constants = 1;
+  EXPECT_TRUE(raises<mk::CompileError>([&] { kernel("twice"); }, "twice", "has no value"));
+}
+
+using Source = Libraries;
+
+TEST_F(Source, IsCompiledOneUnitAtATime) {
+  drop_metallib();
+  expect_device_works();
+  kernel("twice");
+  EXPECT_EQ(counters.sources, 1);
+  kernel("reverse");
+  EXPECT_EQ(counters.sources, 2);
+}
+
+TEST_F(Source, KeepsTheBundlesFastMath) {
+  bundle = mk_bundle_lone;
+  ASSERT_TRUE(bundle.fast_math);
+  kernel("clear");
+  EXPECT_EQ(counters.sources, 1);
+}
+
+TEST_F(Source, ReplacesAMetallibThatIsTooNew) {
+  settings.refuse_metallib = 1;
+  expect_device_works();
+  EXPECT_EQ(counters.sources, 1);
+}
+
+TEST_F(Source, ReplacesAMetallibWhosePipelinesAreRefused) {
+  settings.refuse_metallib_pipelines = 1;
+  expect_device_works();
+  EXPECT_EQ(counters.sources, 1);
+}
+
+TEST_F(Source, AWarningIsNotAnError) {
+  drop_metallib();
+  settings.compile_warning = 1;
+  expect_device_works();
+}
+
+TEST_F(Source, ABadShaderStopsOnlyItsOwnKernels) {
+  drop_metallib();
+  grouped.source = bytes_of(text = "this is not Metal");
+  EXPECT_TRUE(raises<mk::CompileError>([&] { kernel("reverse"); }, "grouped.metal", "Metal 3.1",
+                                       "program_source:1:1: error", "Xcode is missing"));
+  expect_device_works();
+}
+
+TEST_F(Source, MustBeUtf8) {
+  drop_metallib();
+  plain.source = bytes_of(text = "// caf\xE9");
+  EXPECT_TRUE(raises<mk::CompileError>([&] { kernel("add"); }, "plain.metal", "UTF-8"));
+}
+
+TEST_F(Source, RacingThreadsCompileAUnitOnce) {
+  drop_metallib();
+  race_for({"add", "twice", "widen", "add", "twice", "widen"});
+  EXPECT_EQ(counters.sources, 1);
+  EXPECT_EQ(counters.pipelines, 3);
+}
+
+class Launches : public BackEndTest {
+ protected:
+  void reverse(const char* name, const mk::BufferPtr& values, uint32_t count, size_t scratch) {
+    const std::array arguments = {Argument::of_buffer(values),
+                                  Argument::of_threadgroup_memory(scratch)};
+    device().launch(kernel(name), {{count, 1, 1}, {count, 1, 1}}, arguments);
+  }
+};
+
+TEST_F(Launches, CoverExactlyTheGrid) {
+  const mk::BufferPtr values = upload(Numbers(9));
+  add(values, 0, 100);
+  add(values, 6, 1);
+  add(values, 8, 10);
+  EXPECT_EQ(download(values, 9), (Numbers{11, 11, 11, 11, 11, 11, 10, 10, 0}));
+}
+
+TEST_F(Launches, AGroupOverThePipelinesLimitIsRefused) {
+  settings.max_group_size = 896;
+  const mk::BufferPtr values = upload(Numbers(1024));
+  EXPECT_EQ(kernel("reverse").max_group_size(), 896);
+  EXPECT_TRUE(raises<mk::ValueError>([&] { reverse("reverse", values, 897, 4096); }, "896"));
+  EXPECT_EQ(counters.dispatches, 0);
+}
+
+TEST_F(Launches, ThePipelinesOwnThreadgroupMemoryCounts) {
+  settings.static_threadgroup_memory = 32760;
+  EXPECT_TRUE(raises<mk::ValueError>([&] { reverse("reverse", upload({1}), 1, 4); }, "32776"));
+}
+
+TEST_F(Launches, ThreadgroupMemoryIsPaddedAndDoesNotPileUp) {
+  const mk::BufferPtr values = upload({1, 2, 3});
+  reverse("reverse", values, 3, 12);
+  reverse("reverse", values, 2, 30000);
+  reverse("reverse_in_slot_1", values, 3, 30000);
+  EXPECT_EQ(download(values, 3), (Numbers{1, 3, 2}));
+}
+
+TEST_F(Launches, AConstantOffsetThatMetalWouldRoundIsRefused) {
+  const mk::BufferPtr input = upload({0x0002'0001, 0x0004'0003});
+  const mk::BufferPtr output = upload({0});
+  const auto widen_from = [&](size_t offset) {
+    const std::array arguments = {Argument::of_buffer(input, offset), Argument::of_buffer(output)};
+    device().launch(kernel("widen"), {}, arguments);
+  };
+  EXPECT_TRUE(raises<mk::ValueError>([&] { widen_from(2); }, "'input'", "multiple of 4"));
+  widen_from(4);
+  EXPECT_EQ(download(output, 1), Numbers{3});
+}
+
+TEST_F(Launches, AnotherSimdWidthStopsOnlyCooperativeKernels) {
+  settings.simd_width = 64;
+  EXPECT_TRUE(raises<mk::DeviceError>([&] { kernel("reverse"); }, "32", "64"));
+  expect_device_works();
+}
+
+}  // namespace

@@ -1,0 +1,75 @@
+// The stand-in's Metal objects, as far as they need to know one another.
+#pragma once
+
+#import <Metal/Metal.h>
+
+#include <functional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "programs.h"
+#include "stand_in.h"
+
+@class StandInBuffer;
+
+namespace stand_in {
+
+constexpr NSUInteger kMaxGroupSize = 1024;
+constexpr NSUInteger kMaxThreadgroupMemory = 32768;
+
+/// The pages of a buffer.
+struct Memory {
+  std::span<std::byte> bytes;
+  bool owned = false;
+  void (^deallocator)(void*, NSUInteger) = nil;
+
+  ~Memory();
+  bool is_mapped() const;
+};
+
+struct Use {
+  StandInBuffer* buffer;
+  bool writes;
+};
+
+/// What a command buffer has recorded.
+struct Recording {
+  uint64_t gpu = 0;  ///< The registryID.
+  bool encoding = false;
+  std::vector<std::function<void()>> commands;
+  std::vector<Use> uses;
+  std::set<id> awaited_fences;
+  std::set<id> updated_fences;
+};
+
+// These return nil, and set `*error` if they take one, where a fault is injected.
+id<MTLBuffer> new_buffer(id<MTLDevice> device, NSUInteger length, MTLResourceOptions options);
+id<MTLBuffer> wrap_memory(id<MTLDevice> device, void* pointer, NSUInteger length,
+                          MTLResourceOptions options, void (^deallocator)(void*, NSUInteger));
+id<MTLLibrary> load_library(dispatch_data_t data, NSError** error);
+id<MTLLibrary> compile_library(NSString* source, MTLCompileOptions* options, NSError** error);
+id<MTLComputePipelineState> new_pipeline(id<MTLFunction> function, NSError** error);
+
+id<MTLDevice> new_device(uint64_t registry_id);
+id<MTLCommandQueue> new_queue(id<MTLDevice> device);
+/// `recording` belongs to `owner`, which the encoder keeps alive.
+id<MTLComputeCommandEncoder> new_compute_encoder(id owner, Recording& recording);
+id<MTLBlitCommandEncoder> new_blit_encoder(id owner, Recording& recording);
+
+}  // namespace stand_in
+
+@interface StandInBuffer : NSObject <MTLBuffer> {
+ @public
+  id<MTLDevice> _gpu;
+  MTLStorageMode _storage;
+  stand_in::Memory _memory;
+}
+@end
+
+@interface StandInPipeline : NSObject <MTLComputePipelineState> {
+ @public
+  const mk::Kernel* _kernel;
+  NSUInteger _group_limit;
+}
+@end
