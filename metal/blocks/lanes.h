@@ -1,0 +1,69 @@
+// Combining values across the threads that share a job. Only shuffles are used, because the virtual
+// GPUs of hosted Macs are not known to have the SIMD reductions.
+#pragma once
+
+#include "../tunings.h"
+#include "types.h"
+
+namespace mk {
+
+/// An element's rank and position, as argmin and argmax compare them.
+template <typename Key, typename Index>
+struct Candidate {
+  Key key;
+  Index index;
+};
+
+template <typename T>
+inline T from_lane(T value, ushort lane) {
+  return metal::simd_shuffle(value, lane);
+}
+
+// Metal shuffles nothing wider than 32 bits a component.
+inline ulong from_lane(ulong value, ushort lane) {
+  return as_type<ulong>(metal::simd_shuffle(as_type<uint2>(value), lane));
+}
+
+template <typename Key, typename Index>
+inline Candidate<Key, Index> from_lane(Candidate<Key, Index> value, ushort lane) {
+  const Key key = from_lane(value.key, lane);
+  return Candidate<Key, Index>{key, from_lane(value.index, lane)};
+}
+
+/// Folds each aligned run of `lanes` lanes, a power of two up to the SIMD width, into its first.
+template <typename Op, typename Acc>
+inline Acc simd_fold(Acc mine, uint lanes, uint simd_lane) {
+  MK_NO_UNROLL
+  for (uint gap = lanes / 2; gap > 0; gap /= 2) {
+    mine = Op::combine(mine, from_lane(mine, ushort(simd_lane ^ gap)));
+  }
+  return mine;
+}
+
+/// The same for runs up to the whole group. `partials` holds one value for each SIMD group.
+template <typename Op, typename Acc>
+inline Acc threadgroup_fold(Acc mine, uint lanes, threadgroup Acc* partials, uint index) {
+  const uint simd_lane = index % kSimdWidth;
+  const uint simd_groups = lanes / kSimdWidth;
+  mine = simd_fold<Op>(mine, simd_groups > 0 ? uint(kSimdWidth) : lanes, simd_lane);
+  if (simd_groups <= 1) return mine;
+  if (simd_lane == 0) partials[index / kSimdWidth] = mine;
+  metal::threadgroup_barrier(metal::mem_flags::mem_threadgroup);
+  const uint first = (index / kSimdWidth) & ~(simd_groups - 1);
+  const Acc partial = partials[first + (simd_lane & (simd_groups - 1))];
+  return simd_fold<Op>(partial, simd_groups, simd_lane);
+}
+
+/// Gives each lane the fold of its run's lanes up to and including itself.
+template <typename Op, typename Acc>
+inline Acc simd_scan(Acc mine, uint lanes, uint simd_lane) {
+  const uint lane = simd_lane & (lanes - 1);
+  MK_NO_UNROLL
+  for (uint gap = 1; gap < lanes; gap *= 2) {
+    const Acc earlier = from_lane(mine, ushort(lane >= gap ? simd_lane - gap : simd_lane));
+    if (lane >= gap) mine = Op::combine(earlier, mine);
+  }
+  return mine;
+}
+
+}  // namespace mk

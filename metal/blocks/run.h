@@ -1,0 +1,78 @@
+// One thread folding a whole chunk, in loops that a CPU's compiler vectorises.
+// The overloads are told apart by the accumulator, which comes in as the op's identity.
+#pragma once
+
+#include "lanes.h"
+#include "line.h"
+
+namespace mk {
+
+/// Integer arithmetic is associative, so the compiler finds the vector lanes itself.
+template <typename Op, typename Acc>
+inline Acc fold_run(Line<Op> line, uint count, Acc total) {
+  if (!line.dense()) return line.fold(total, 0, count, 1);
+  MK_NO_UNROLL
+  for (ulong i = 0; i < count; ++i) total = Op::combine(total, line.dense_at(i));
+  return total;
+}
+
+/// Float arithmetic is not, so the lanes are spelled out. Two short levels, rather than one long
+/// one, keep rounding errors as small as those of NumPy's pairwise sum.
+template <typename Op>
+inline float fold_run(Line<Op> line, uint count, float identity) {
+  constexpr uint kLanes = 32;
+  constexpr uint kBlock = 16 * kLanes;
+  if (count < kLanes) return line.fold(identity, 0, count, 1);
+
+  const uint whole = count / kLanes * kLanes;
+  float totals[kLanes];
+  for (uint j = 0; j < kLanes; ++j) totals[j] = identity;
+  MK_NO_UNROLL
+  for (uint start = 0; start < whole; start += kBlock) {
+    const uint end = metal::min(start + kBlock, whole);
+    float block[kLanes];
+    for (uint j = 0; j < kLanes; ++j) block[j] = identity;
+    if (line.dense()) {
+      MK_NO_UNROLL
+      for (ulong i = start; i < end; i += kLanes) {
+        for (uint j = 0; j < kLanes; ++j) block[j] = Op::combine(block[j], line.dense_at(i + j));
+      }
+      for (uint j = 0; j < kLanes; ++j) totals[j] = Op::combine(totals[j], block[j]);
+    } else {
+      MK_NO_UNROLL
+      for (uint j = 0; j < kLanes; ++j) {
+        totals[j] = Op::combine(totals[j], line.fold(identity, start + j, end, kLanes));
+      }
+    }
+  }
+  MK_NO_UNROLL
+  for (uint gap = kLanes / 2; gap > 0; gap /= 2) {
+    MK_NO_UNROLL
+    for (uint j = 0; j < gap; ++j) totals[j] = Op::combine(totals[j], totals[j + gap]);
+  }
+  return Op::combine(totals[0], line.fold(identity, whole, count, 1));
+}
+
+/// Tracking an index does not vectorise, so find the block with the best key, then search it.
+template <typename Op, typename Key>
+inline Candidate<Key, uint> fold_run(Line<Op> line, uint count, Candidate<Key, uint> identity) {
+  constexpr uint kBlock = 128;
+  if (!line.dense() || count == 0) return line.fold(identity, 0, count, 1);
+
+  Candidate<Key, uint> best = {0, 0};
+  MK_NO_UNROLL
+  for (uint start = 0; start < count; start += kBlock) {
+    const uint end = metal::min(start + kBlock, count);
+    Key highest = 0;
+    MK_NO_UNROLL
+    for (ulong i = start; i < end; ++i) {
+      const Key key = line.dense_at(i).key;
+      highest = key > highest ? key : highest;
+    }
+    if (highest > best.key) best = Candidate<Key, uint>{highest, start};
+  }
+  while (line.dense_at(best.index).key != best.key && best.index + 1 < count) ++best.index;
+  return best;
+}
+
+}  // namespace mk

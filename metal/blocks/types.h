@@ -1,0 +1,113 @@
+// The element types, and how each is widened for arithmetic and narrowed for storage.
+#pragma once
+
+#include <metal_stdlib>
+
+#define MK_UNROLL _Pragma("clang loop unroll(full)")
+#define MK_UNROLL_4 _Pragma("clang loop unroll_count(4)")
+#define MK_NO_UNROLL _Pragma("clang loop unroll(disable)")
+
+/// Makes the kernel template's instance callable as `name`.
+#define MK_KERNEL(name, ...) \
+  template [[host_name(name)]] [[kernel]] decltype(__VA_ARGS__) __VA_ARGS__;
+
+// Each calls F(op, Op, type name, type) for a family of types. Ops that wrap around give the same
+// bits for signed and unsigned integers, so they need only the unsigned ones.
+#define MK_FOR_UNSIGNED(F, op, Op) \
+  F(op, Op, "uint8", uchar)        \
+  F(op, Op, "uint16", ushort) F(op, Op, "uint32", uint) F(op, Op, "uint64", ulong)
+#define MK_FOR_SIGNED(F, op, Op) \
+  F(op, Op, "int8", char)        \
+  F(op, Op, "int16", short) F(op, Op, "int32", int) F(op, Op, "int64", long)
+#define MK_FOR_FLOATS(F, op, Op) \
+  F(op, Op, "float16", half) F(op, Op, "bfloat16", mk::Bfloat) F(op, Op, "float32", float)
+#define MK_FOR_WRAPPING(F, op, Op) MK_FOR_UNSIGNED(F, op, Op) MK_FOR_FLOATS(F, op, Op)
+#define MK_FOR_BOOL(F, op, Op) F(op, Op, "bool", mk::Bool)
+#define MK_FOR_ALL(F, op, Op) \
+  MK_FOR_BOOL(F, op, Op) MK_FOR_SIGNED(F, op, Op) MK_FOR_WRAPPING(F, op, Op)
+
+namespace mk {
+
+/// NumPy reads any non-zero byte as true, which a C++ bool does not promise.
+struct Bool {
+  uchar byte;
+};
+
+/// Metal's own bfloat is missing from some GPUs, and has no arithmetic that a float lacks.
+struct Bfloat {
+  ushort bits;
+};
+
+template <typename T>
+struct Element {
+  using Value = T;
+  static Value widen(T element) { return element; }
+  static T narrow(Value value) { return value; }
+};
+
+template <>
+struct Element<Bool> {
+  using Value = uchar;
+  static Value widen(Bool element) { return element.byte != 0 ? 1 : 0; }
+  static Bool narrow(Value value) { return Bool{value}; }
+};
+
+template <>
+struct Element<half> {
+  using Value = float;
+  static Value widen(half element) { return float(element); }
+  static half narrow(Value value) { return half(value); }
+};
+
+template <>
+struct Element<Bfloat> {
+  using Value = float;
+  static Value widen(Bfloat element) { return as_type<float>(uint(element.bits) << 16); }
+  static Bfloat narrow(Value value) {
+    const uint bits = as_type<uint>(value);
+    const uint nearest_even = bits + 0x7fffu + ((bits >> 16) & 1u);
+    // Rounding could carry a NaN's payload away, so keep it quiet instead.
+    return Bfloat{ushort((value != value ? bits | 0x400000u : nearest_even) >> 16)};
+  }
+};
+
+/// The type that arithmetic on a T is done in.
+template <typename T>
+using Value = typename Element<T>::Value;
+
+/// The same for products. Narrow integers would be promoted to int, whose overflow is undefined.
+template <typename T>
+using Factor = metal::conditional_t<(sizeof(Value<T>) < 4), uint, Value<T>>;
+
+template <typename T>
+inline Value<T> widen(T element) {
+  return Element<T>::widen(element);
+}
+
+template <typename T, typename V>
+inline T narrow(V value) {
+  return Element<T>::narrow(Value<T>(value));
+}
+
+/// Neighbouring elements that move in one access. Their offset must be a multiple of N.
+template <typename T, uint N>
+struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Pack {
+  T item[N];
+};
+
+template <uint N, typename T>
+inline Pack<T, N> load_pack(device const T* first) {
+  return *reinterpret_cast<device const Pack<T, N>*>(first);
+}
+
+template <uint N, typename T>
+inline void store_pack(device T* first, Pack<T, N> pack) {
+  *reinterpret_cast<device Pack<T, N>*>(first) = pack;
+}
+
+template <uint N>
+inline bool starts_pack(long offset) {
+  return (ulong(offset) & (N - 1)) == 0;
+}
+
+}  // namespace mk

@@ -1,0 +1,123 @@
+// Matrix products by plain arithmetic: one result for each thread, or tiles of them.
+#include "blocks/tile.h"
+
+namespace mk {
+
+template <typename T>
+kernel void matmul_naive(device const T* a, device const T* b, device T* output,
+                         constant Product& product, constant ulong& first_group,
+                         uint position [[thread_position_in_grid]],
+                         uint group_size [[threads_per_threadgroup]]) {
+  using Acc = Factor<T>;
+  const ulong number = thread_number(first_group, group_size, position);
+  if (number >= product.tiles) return;
+  const TilePlace place = find_tile(product, number, 1, 1);
+  Acc total = 0;
+  for (long k = 0; k < long(product.k); ++k) {
+    total += Acc(widen(a[place.at.of[kFirst] + k * product.a.depth])) *
+             Acc(widen(b[place.at.of[kSecond] + k * product.b.depth]));
+  }
+  store_in_tile(output, product, place, 0, 0, total);
+}
+
+/// A thread's results are 4 by 4 squares spread over its SIMD group's part of the tile, in which
+/// lanes stand 4 down by 8 across. Lanes then read few, neighbouring values, without conflicts.
+template <typename Tuning>
+struct Share {
+  enum { row_gap = 4 * 4, column_gap = 8 * 4 };
+  uint first_row;
+  uint first_column;
+
+  uint row(uint i) const thread { return first_row + i / 4 * row_gap + i % 4; }
+  uint column(uint j) const thread { return first_column + j / 4 * column_gap + j % 4; }
+};
+
+template <typename Tuning>
+inline Share<Tuning> share_of(uint index) {
+  constexpr uint across = Tuning::columns / (8 * Tuning::share_columns);
+  const uint simd_group = index / kSimdWidth;
+  const uint lane = index % kSimdWidth;
+  return Share<Tuning>{simd_group / across * (4 * Tuning::share_rows) + lane / 8 * 4,
+                       simd_group % across * (8 * Tuning::share_columns) + lane % 8 * 4};
+}
+
+template <uint N, uint Gap, typename Acc>
+inline void read_share(thread Acc* values, threadgroup const Acc* first) {
+  MK_UNROLL
+  for (uint i = 0; i < N; i += 4) {
+    const Pack<Acc, 4> pack =
+        *reinterpret_cast<threadgroup const Pack<Acc, 4>*>(first + i / 4 * Gap);
+    MK_UNROLL
+    for (uint j = 0; j < 4; ++j) values[i + j] = pack.item[j];
+  }
+}
+
+template <typename T, typename Tuning>
+[[max_total_threads_per_threadgroup(Tuning::threads)]] kernel void matmul_tiled(
+    device const T* a, device const T* b, device T* output, constant Product& product,
+    constant ulong& first_group, uint group [[threadgroup_position_in_grid]],
+    uint index [[thread_index_in_threadgroup]]) {
+  using Acc = Factor<T>;
+  constexpr uint rows = Tuning::share_rows, columns = Tuning::share_columns, depth = Tuning::depth;
+  // Padding puts the four values that a thread transposes on other banks than its neighbours'.
+  constexpr uint a_pitch = Tuning::rows + 4, b_pitch = Tuning::columns + 4;
+  // Two of each, so that one barrier a slice is enough.
+  threadgroup Pack<Acc, 4> a_slices[2][depth * a_pitch / 4];
+  threadgroup Pack<Acc, 4> b_slices[2][depth * b_pitch / 4];
+
+  const TilePlace place = find_tile(product, first_group + group, Tuning::rows, Tuning::columns);
+  const Share<Tuning> share = share_of<Tuning>(index);
+  Stager<T, Tuning::rows, depth, Tuning::threads> left;
+  Stager<T, Tuning::columns, depth, Tuning::threads> right;
+  left.start(a, place.at.of[kFirst], product.a, place.rows, index);
+  right.start(b, place.at.of[kSecond], product.b, place.columns, index);
+  left.fetch(piece_size(product.k, 0, depth));
+  right.fetch(piece_size(product.k, 0, depth));
+
+  Acc totals[rows][columns] = {};
+  uint side = 0;
+  MK_NO_UNROLL
+  for (long remaining = long(product.k); remaining > 0; side ^= 1) {
+    threadgroup Acc* a_slice = reinterpret_cast<threadgroup Acc*>(a_slices[side]);
+    threadgroup Acc* b_slice = reinterpret_cast<threadgroup Acc*>(b_slices[side]);
+    left.template stage<true, a_pitch>(a_slice);
+    right.template stage<true, b_pitch>(b_slice);
+    metal::threadgroup_barrier(metal::mem_flags::mem_threadgroup);
+    remaining -= depth;
+    if (remaining > 0) {
+      left.fetch(piece_size(remaining, 0, depth));
+      right.fetch(piece_size(remaining, 0, depth));
+    }
+    MK_UNROLL
+    for (uint k = 0; k < depth; ++k) {
+      Acc x[rows], y[columns];
+      read_share<rows, Share<Tuning>::row_gap>(x, a_slice + k * a_pitch + share.first_row);
+      read_share<columns, Share<Tuning>::column_gap>(y, b_slice + k * b_pitch + share.first_column);
+      MK_UNROLL
+      for (uint i = 0; i < rows; ++i) {
+        MK_UNROLL
+        for (uint j = 0; j < columns; ++j) totals[i][j] += x[i] * y[j];
+      }
+    }
+  }
+  MK_UNROLL
+  for (uint i = 0; i < rows; ++i) {
+    MK_UNROLL
+    for (uint j = 0; j < columns; ++j) {
+      store_in_tile(output, product, place, share.row(i), share.column(j), totals[i][j]);
+    }
+  }
+}
+
+#define MK_NAIVE(op, unused, name, T) MK_KERNEL(op "_" name, matmul_naive<T>)
+#define MK_TILED(op, Tuning, name, T) MK_KERNEL(op "_" name, matmul_tiled<T, Tuning>)
+
+MK_FOR_WRAPPING(MK_NAIVE, "matmul_naive", )
+MK_FOR_FLOATS(MK_TILED, "matmul_small", SmallTile)
+MK_TILED("matmul_small", SmallTile, "uint8", uchar)
+MK_TILED("matmul_small", SmallTile, "uint16", ushort)
+MK_TILED("matmul_small", SmallTile, "uint32", uint)
+MK_TILED("matmul_small", SmallWideTile, "uint64", ulong)
+MK_TILED("matmul_large", LargeTile, "float32", float)
+
+}  // namespace mk

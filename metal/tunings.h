@@ -1,0 +1,52 @@
+// The tunings that kernels are compiled with, for both the shaders and the host.
+// Those that a launch can choose freely are in csrc/ops/tunings.h.
+#pragma once
+
+namespace mk {
+
+enum {
+  kSimdWidth = 32,
+  /// The most threads in a group of a fold kernel, which sizes its threadgroup memory.
+  kMaxFoldGroup = 256,
+  /// Accumulators that a serial column kernel keeps: a page of floats, which stays in L1.
+  kSerialColumnBytes = 4096,
+};
+
+/// Elements that a GPU thread moves at once along a row: one 128-bit access where possible.
+constexpr unsigned row_pack(unsigned element_size) {
+  return element_size <= 2 ? 8 : (element_size <= 8 ? 16 / element_size : 1);
+}
+
+/// The same across columns, where each element needs an accumulator of its own.
+constexpr unsigned column_pack(unsigned element_size) {
+  return element_size <= 4 ? 4 : row_pack(element_size);
+}
+
+/// A threadgroup computes `rows` by `columns` results, taking `depth` products at a time.
+template <int Rows, int Columns, int Depth, int Threads, int ShareRows, int ShareColumns>
+struct Tile {
+  enum {
+    rows = Rows,
+    columns = Columns,
+    depth = Depth,
+    threads = Threads,
+    // What one thread holds in registers; in the simdgroup kernel, one SIMD group.
+    share_rows = ShareRows,
+    share_columns = ShareColumns,
+  };
+};
+
+/// 128 results a thread, so that a value read from threadgroup memory feeds 8 or 16 products.
+using LargeTile = Tile<128, 128, 8, 128, 16, 8>;
+/// Fills a GPU on small matrices, and leaves Apple's smaller register file room for many groups.
+using SmallTile = Tile<64, 64, 16, 256, 4, 4>;
+/// The same for 8-byte elements, which must fit in as much threadgroup memory.
+using SmallWideTile = Tile<32, 32, 8, 64, 4, 4>;
+/// Four SIMD groups of 4 by 4 matrices each, as in MLX's GEMM.
+using SimdgroupTile = Tile<64, 64, 16, 128, 32, 32>;
+/// One CPU thread: three tiles fill L1, and a share fills half of AVX2's registers.
+using SerialTile = Tile<64, 64, 32, 1, 4, 16>;
+/// The same for 8-byte elements.
+using SerialWideTile = Tile<32, 32, 32, 1, 4, 4>;
+
+}  // namespace mk
