@@ -29,6 +29,19 @@ struct TypeError : Error {
 struct ValueError : Error {
   using Error::Error;
 };
+struct BufferError : Error {
+  using Error::Error;
+};
+/// Both a DeviceError and a ValueError in Python.
+struct DeviceMismatchError : DeviceError {
+  using DeviceError::DeviceError;
+};
+struct AxisError : Error {
+  AxisError(const std::string& op, long axis, size_t rank) : Error(op), axis(axis), rank(rank) {}
+
+  long axis;
+  size_t rank;
+};
 
 /// Joins the parts of a message.
 template <typename... Parts>

@@ -1,0 +1,157 @@
+#include "ops/matmul.h"
+
+#include "ops/elementwise.h"
+#include "ops/execute.h"
+#include "ops/output.h"
+#include "ops/plans/product.h"
+#include "runtime/errors.h"
+
+namespace mk {
+namespace {
+
+/// One axis of the result: its extent, and which axis of each factor moves along it, if any.
+struct ResultAxis {
+  int64_t extent;
+  std::optional<size_t> of_a, of_b;
+};
+using ResultAxes = std::vector<ResultAxis>;
+
+Algorithm parse_algorithm(std::string_view name) {
+  if (name == "auto") return Algorithm::automatic;
+  if (name == "naive") return Algorithm::naive;
+  if (name == "tiled") return Algorithm::tiled;
+  if (name == "simdgroup") return Algorithm::simdgroup;
+  throw ValueError(text("matmul: there is no algorithm '", name,
+                        R"('; use "auto", "naive", "tiled" or "simdgroup")"));
+}
+
+size_t depth_axis_of_b(const Array& b) { return b.rank() > 1 ? b.rank() - 2 : 0; }
+
+void check_depths(std::string_view op, const Array& a, const Array& b) {
+  const int64_t a_depth = a.shape.back(), b_depth = b.shape[depth_axis_of_b(b)];
+  if (a_depth == b_depth) return;
+  throw ValueError(text(op, ": shapes ", describe(a.shape), " and ", describe(b.shape),
+                        " do not fit; the first has ", a_depth, " columns and the second ", b_depth,
+                        " rows"));
+}
+
+ResultAxes matmul_axes(const Array& a, const Array& b) {
+  const auto batch_of = [](const Array& x) {
+    return Dims(x.shape.begin(), x.shape.end() - (x.rank() > 1 ? 2 : 1));
+  };
+  const Dims a_batch = batch_of(a), b_batch = batch_of(b);
+  const std::optional<Dims> batch = broadcast_shapes(a_batch, b_batch);
+  if (!batch) {
+    throw ValueError(text("matmul: the batch axes of shapes ", describe(a.shape), " and ",
+                          describe(b.shape), " do not broadcast"));
+  }
+  ResultAxes axes;
+  for (size_t i = 0; i < batch->size(); ++i) {
+    const auto axis_in = [&](const Dims& own) -> std::optional<size_t> {
+      const size_t missing = batch->size() - own.size();
+      if (i < missing || own[i - missing] == 1) return std::nullopt;
+      return i - missing;
+    };
+    axes.push_back({(*batch)[i], axis_in(a_batch), axis_in(b_batch)});
+  }
+  if (a.rank() > 1) axes.push_back({a.shape[a.rank() - 2], a.rank() - 2, std::nullopt});
+  if (b.rank() > 1) axes.push_back({b.shape.back(), std::nullopt, b.rank() - 1});
+  return axes;
+}
+
+ResultAxes dot_axes(const Array& a, const Array& b) {
+  ResultAxes axes;
+  for (size_t i = 0; i + 1 < a.rank(); ++i) axes.push_back({a.shape[i], i, std::nullopt});
+  for (size_t i = 0; i < b.rank(); ++i) {
+    if (i != depth_axis_of_b(b)) axes.push_back({b.shape[i], std::nullopt, i});
+  }
+  return axes;
+}
+
+/// The longest axis along which `still` does not move, to serve as m or n. Choosing after merging
+/// turns a stack of matrices times one matrix into a single tall product.
+Axis take_edge(Axes& axes, size_t still) {
+  std::optional<size_t> longest;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    if (axes[i].stride[still] == 0 && (!longest || axes[i].extent > axes[*longest].extent)) {
+      longest = i;
+    }
+  }
+  return longest ? take_axis(axes, *longest) : Axis{1, {}};
+}
+
+void run(const Array& a, const Array& b, const ResultAxes& result_axes, Algorithm algorithm,
+         const Array& result) {
+  const Operands operands = {&a, &b, &result};
+  Space batch = space_of(operands);
+  for (size_t i = 0; i < result_axes.size(); ++i) {
+    const auto& [extent, of_a, of_b] = result_axes[i];
+    batch.axes.push_back(
+        {static_cast<uint64_t>(extent),
+         {of_a ? a.strides[*of_a] : 0, of_b ? b.strides[*of_b] : 0, result.strides[i]}});
+  }
+  batch.axes = simplify(std::move(batch.axes), kOutput);
+  const Axis m = take_edge(batch.axes, kSecond);
+  const Axis n = take_edge(batch.axes, kFirst);
+  const Axis k{static_cast<uint64_t>(a.shape.back()),
+               {a.strides.back(), b.strides[depth_axis_of_b(b)], 0}};
+  const Matmul matmul{result.dtype,
+                      m,
+                      n,
+                      k,
+                      std::move(batch),
+                      algorithm,
+                      result.device->info().has_simdgroup_matrix};
+  execute(operands, [&](const Tuning& tuning) { return plan_matmul(matmul, tuning); });
+}
+
+void check_simdgroup(const Device& device, DType dtype) {
+  if (!is_float(dtype)) {
+    throw TypeError(text("matmul: simdgroup_matrix holds only floats, not ", name_of(dtype),
+                         "; use algorithm=\"tiled\""));
+  }
+  if (!device.info().has_simdgroup_matrix) {
+    throw DeviceError(
+        text("matmul: ", device.info().name, " has no simdgroup_matrix; use algorithm=\"tiled\""));
+  }
+}
+
+Array product(std::string_view op, const Array& a, const Array& b, const ResultAxes& axes,
+              Algorithm algorithm, const OptionalArray& out) {
+  const DType dtype = promote(a.dtype, b.dtype);
+  if (algorithm == Algorithm::simdgroup) check_simdgroup(*a.device, dtype);
+  Dims shape;
+  for (const ResultAxis& axis : axes) shape.push_back(axis.extent);
+  Output output({op, *a.device, dtype, shape}, out, {&a, &b});
+  if (dtype == DType::boolean) {
+    // Counted in floats, where a sum of ones can lose precision but never wrap back to zero.
+    const Array counts = empty(*a.device, DType::float32, shape);
+    run(converted(a, counts.dtype), converted(b, counts.dtype), axes, algorithm, counts);
+    copy_into({counts}, output.target());
+  } else {
+    run(converted(a, dtype), converted(b, dtype), axes, algorithm, output.target());
+  }
+  return output.finish();
+}
+
+}  // namespace
+
+Array matmul(const Array& a, const Array& b, std::string_view algorithm, const OptionalArray& out) {
+  const Algorithm chosen = parse_algorithm(algorithm);
+  if (a.rank() == 0 || b.rank() == 0) {
+    throw ValueError("matmul: an operand has no axes; use multiply to scale by a number");
+  }
+  check_depths("matmul", a, b);
+  return product("matmul", a, b, matmul_axes(a, b), chosen, out);
+}
+
+Array dot(const Array& a, const Array& b, const OptionalArray& out) {
+  if (a.rank() == 0 || b.rank() == 0) {
+    const DType dtype = promote(a.dtype, b.dtype);
+    return binary("multiply", *a.device, {a}, {b}, {dtype, dtype}, out);
+  }
+  check_depths("dot", a, b);
+  return product("dot", a, b, dot_axes(a, b), Algorithm::automatic, out);
+}
+
+}  // namespace mk

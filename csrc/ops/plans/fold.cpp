@@ -1,0 +1,135 @@
+#include "ops/plans/fold.h"
+
+#include <algorithm>
+
+#include "metal/tunings.h"
+
+namespace mk {
+namespace {
+
+// A lane wants this many loads in flight, and then pays for the fold across lanes only once.
+constexpr uint64_t kLeastPerLane = 4;
+// Eight packs are a cache line.
+constexpr uint64_t kLanesPerCacheLine = 8;
+
+/// `copies` is how many times over the launch does these lines' work.
+Split split_rows(const Lines& lines, uint64_t copies, size_t element_size, const Tuning& tuning) {
+  const uint64_t pack = row_pack(element_size);
+  const uint64_t packs = divide_up(lines.along.extent, pack);
+  const uint64_t most = tuning.fold_packs_per_lane;
+  uint64_t per_lane = power_of_two(packs * count_of(lines.rest) * copies / tuning.threads_to_fill,
+                                   kLeastPerLane, most);
+  const uint64_t lanes =
+      power_of_two(divide_up(packs, per_lane), power_of_two(packs / 2, 1, kLanesPerCacheLine),
+                   tuning.group_size);
+  if (packs <= lanes * most) per_lane = most;  // Idle cores cost less than a second launch.
+  return {.chunk_length = lanes * per_lane * pack, .lanes = lanes};
+}
+
+Split split_columns(const Lines& lines, uint64_t copies, size_t element_size,
+                    const Tuning& tuning) {
+  const uint64_t pack = column_pack(element_size);
+  const uint64_t packs = divide_up(lines.columns(), pack);
+  const uint64_t threads_across = packs * count_of(lines.rest) * copies;
+  const uint64_t length = lines.along.extent;
+  const uint64_t most = tuning.fold_rows_per_lane;
+  const uint64_t column_lanes = power_of_two(
+      packs, 1,
+      threads_across < tuning.threads_to_fill ? kLanesPerCacheLine : uint64_t{kSimdWidth});
+  const uint64_t lanes_to_fill =
+      std::min(tuning.threads_to_fill / threads_across, length / kLeastPerLane);
+  const uint64_t lanes = power_of_two(std::max(lanes_to_fill, divide_up(length, most)), 1,
+                                      tuning.group_size / column_lanes);
+  uint64_t per_lane =
+      power_of_two(length * threads_across / tuning.threads_to_fill, kLeastPerLane, most);
+  if (length <= lanes * most) per_lane = most;
+  return {lanes * per_lane, lanes, column_lanes, pack};
+}
+
+Split split_fold(const Lines& lines, uint64_t copies, const FoldKernel& kernel,
+                 const Tuning& tuning) {
+  if (!tuning.serial) {
+    return (lines.across ? split_columns : split_rows)(lines, copies, kernel.element_size, tuning);
+  }
+  if (!lines.across) return {.chunk_length = kSerialFoldChunk};
+  return {.chunk_length = tuning.fold_rows_per_lane,
+          .columns_per_lane = kSerialColumnBytes / kernel.accumulator_size};
+}
+
+Launch fold_launch(const FoldKernel& kernel, const Slots& slots, const Origins& origins,
+                   const Lines& lines, const Split& split, const Tuning& tuning) {
+  Launch launch = sweep_launch(std::string(kernel.name).append(split_suffix(lines, tuning)), slots,
+                               origins, lines, split, kernel.element_size, tuning);
+  std::get<Sweep>(launch.shape).settings = kernel.settings;
+  return launch;
+}
+
+Launch partial_launch(const Fold& fold, const Slots& slots, Origins origins, Lines lines,
+                      const Split& split, const Tuning& tuning) {
+  const int64_t chunk_stride = lay_out_partials(lines, split.chunks(lines), kOutput);
+  origins[kOutput] = 0;
+  Launch launch = fold_launch(fold.first, slots, origins, lines, split, tuning);
+  auto& sweep = std::get<Sweep>(launch.shape);
+  sweep.chunks.stride[kOutput] = chunk_stride;
+  sweep.settings.format = fold.partial_format;
+  sweep.settings.divisor = 1;
+  return launch;
+}
+
+/// The nearest axis, unless it is so short that folding it would leave most of the work.
+size_t axis_to_fold(const Axes& folded) {
+  if (folded.empty() || folded[0].extent >= kSimdWidth) return 0;
+  return std::ranges::max_element(folded, {}, &Axis::extent) - folded.begin();
+}
+
+void add_passes(Plan& plan, const Fold& fold, const Space& kept, Axes folded,
+                const Tuning& tuning) {
+  folded = simplify(std::move(folded), kFirst);
+  const Axis along = take_axis(folded, axis_to_fold(folded));
+  Axes others = kept.axes;
+  others.insert(others.end(), folded.begin(), folded.end());
+  const Lines lines = Lines::of(along, simplify(std::move(others), kFirst));
+  const Split split = split_fold(lines, 1, fold.first, tuning);
+  const uint64_t chunks = split.chunks(lines);
+  if (folded.empty() && chunks == 1) {
+    plan.launches.push_back(
+        fold_launch(fold.first, kept.slots, kept.origins, lines, split, tuning));
+    return;
+  }
+
+  const Slot partials =
+      plan.add_temporary(chunks * lines.columns() * count_of(lines.rest) * fold.later.element_size);
+  plan.launches.push_back(partial_launch(fold, {kept.slots[kFirst], kept.slots[kSecond], partials},
+                                         kept.origins, lines, split, tuning));
+
+  Lines next = lines;
+  Space next_kept{{partials, kBoard, kept.slots[kOutput]}, {0, 0, kept.origins[kOutput]}, {}};
+  Axes next_folded = {{chunks, {lay_out_partials(next, chunks, kFirst), 0, 0}}};
+  if (next.across) next.rest.push_back(*next.across);
+  for (Axis& axis : next.rest) {
+    axis.stride[kSecond] = 0;
+    (axis.stride[kOutput] == 0 ? next_folded : next_kept.axes).push_back(axis);
+  }
+  add_passes(plan, {fold.later, fold.later, fold.partial_format}, next_kept, std::move(next_folded),
+             tuning);
+}
+
+}  // namespace
+
+Plan plan_fold(const Fold& fold, const Space& kept, const Axes& folded, const Tuning& tuning) {
+  Plan plan;
+  if (count_of(kept.axes) > 0) add_passes(plan, fold, kept, folded, tuning);
+  return plan;
+}
+
+Launch partial_fold_launch(const Fold& fold, const Slots& slots, const Origins& origins,
+                           Lines lines, uint64_t chunk_length, const Tuning& tuning) {
+  Lines one_chunk = lines;
+  one_chunk.along.extent = chunk_length;
+  Split split =
+      split_fold(one_chunk, divide_up(lines.along.extent, chunk_length), fold.first, tuning);
+  split.chunk_length = chunk_length;
+  return partial_launch(fold, slots, origins, std::move(lines), split, tuning);
+}
+
+}  // namespace mk

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "ops/array.h"
+
+namespace mk {
+
+struct ReduceOptions {
+  std::optional<Dims> axes;  ///< All of them if absent.
+  std::optional<DType> dtype;
+  bool keepdims = false;
+};
+
+/// `op` is named as in Python: "sum", "argmax", "count_nonzero".
+Array reduce(std::string_view op, const Array& x, const ReduceOptions& options,
+             const OptionalArray& out);
+
+/// The type of a sum or product, running or not: `dtype` if given, else as NumPy chooses.
+DType total_type(DType input, std::optional<DType> dtype, const OptionalArray& out);
+/// `x`, converted only if the kernels cannot get from its type to a total of type `result`.
+Array total_input(const Array& x, DType result);
+
+}  // namespace mk

@@ -1,0 +1,88 @@
+// How each kind of device likes its work split. Tile shapes, which kernels are compiled with, are
+// in metal/tunings.h. Any tuning gives right answers on any device.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+namespace mk {
+
+struct Tuning {
+  std::string_view name;
+  /// One thread takes a whole job, in loops that a CPU vectorises, rather than lanes sharing it.
+  bool serial;
+  /// A power of two, from the SIMD width to kMaxFoldGroup.
+  uint32_t group_size;
+  /// Threads that keep the whole device busy. Below this, plans give each thread less to do.
+  uint64_t threads_to_fill;
+  /// More packs a thread spread the cost of finding its job; fewer even out the launch's end.
+  uint32_t map_packs_per_lane;
+  /// Also bounds how many floats are added in sequence, and with that the rounding error.
+  uint32_t fold_packs_per_lane;
+  uint32_t fold_rows_per_lane;
+  /// A launch above this, in bytes moved or their equal in arithmetic, is split.
+  uint64_t max_work_per_launch;
+  /// Where there are this many large tiles or more, float32 products use them.
+  uint64_t large_tiles_from;
+  bool simdgroup_for_float16;
+  bool simdgroup_for_other_floats;
+};
+
+constexpr uint64_t kNoLimit = std::numeric_limits<uint64_t>::max();
+
+/// Not measured. Group sizes, reads per thread and the choice of simdgroup_matrix follow MLX.
+constexpr Tuning kMetalTuning = {
+    .name = "metal",
+    .serial = false,
+    .group_size = 256,
+    .threads_to_fill = 1 << 16,
+    .map_packs_per_lane = 2,
+    .fold_packs_per_lane = 16,
+    .fold_rows_per_lane = 32,
+    // About 30 ms on the slowest Apple GPU, well short of what makes macOS kill a command buffer.
+    .max_work_per_launch = uint64_t{1} << 31,
+    .large_tiles_from = kNoLimit,
+    .simdgroup_for_float16 = true,
+    .simdgroup_for_other_floats = true,
+};
+
+/// For an H100, whose 132 multiprocessors hold 2,048 threads each.
+constexpr Tuning kCudaTuning = {
+    .name = "cuda",
+    .serial = false,
+    .group_size = 256,
+    .threads_to_fill = 1 << 18,
+    .map_packs_per_lane = 2,
+    .fold_packs_per_lane = 16,
+    .fold_rows_per_lane = 32,
+    .max_work_per_launch = kNoLimit,
+    .large_tiles_from = 128,
+    .simdgroup_for_float16 = true,
+    .simdgroup_for_other_floats = false,
+};
+
+constexpr Tuning kCpuTuning = {
+    .name = "cpu",
+    .serial = true,
+    .group_size = 256,
+    .threads_to_fill = 1,
+    .map_packs_per_lane = 1,
+    .fold_packs_per_lane = 1,
+    .fold_rows_per_lane = 256,
+    .max_work_per_launch = kNoLimit,
+    .large_tiles_from = kNoLimit,
+    .simdgroup_for_float16 = false,
+    .simdgroup_for_other_floats = false,
+};
+
+/// In the order of DeviceKind.
+constexpr std::array<const Tuning*, 3> kTunings = {&kMetalTuning, &kCudaTuning, &kCpuTuning};
+
+/// Elements in a group of serial jobs: enough to be worth waking another core for.
+constexpr uint64_t kSerialGroupElements = 1 << 16;
+/// Elements in a serial fold's chunk. Its two levels then add 16 floats in sequence each.
+constexpr uint64_t kSerialFoldChunk = 1 << 13;
+
+}  // namespace mk
