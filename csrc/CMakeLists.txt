@@ -1,0 +1,52 @@
+# Imports point one way: bindings -> ops -> runtime <- back ends.
+add_compile_options(-Wall -Wextra "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.")
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${METAL_KERNELS_WARNINGS_AS_ERRORS})
+
+add_library(
+  mk_runtime STATIC
+  runtime/device.cpp runtime/fork.cpp runtime/kernel.cpp runtime/library.cpp runtime/pool.cpp
+  runtime/threads.cpp)
+target_include_directories(mk_runtime PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(mk_runtime PUBLIC Threads::Threads)
+
+add_library(
+  mk_cpu STATIC
+  backends/cpu/cpu_device.cpp backends/cpu/fiber.cpp backends/cpu/group_runner.cpp
+  backends/cpu/machine.cpp backends/cpu/thread_pool.cpp)
+target_link_libraries(mk_cpu PUBLIC mk_runtime)
+
+add_library(
+  mk_cuda STATIC
+  backends/cuda/context.cpp backends/cuda/cuda_device.cpp backends/cuda/cuda_module.cpp
+  backends/cuda/driver.cpp)
+target_link_libraries(mk_cuda PUBLIC mk_runtime ${CMAKE_DL_LIBS})
+
+add_subdirectory(backends/metal)
+
+add_library(mk_registry STATIC runtime/registry.cpp)
+target_link_libraries(mk_registry PUBLIC mk_metal mk_cuda mk_cpu)
+
+add_library(
+  mk_ops STATIC
+  ops/array.cpp ops/copy.cpp ops/dtype.cpp ops/elementwise.cpp ops/execute.cpp ops/matmul.cpp
+  ops/output.cpp ops/reduce.cpp ops/scan.cpp ops/transfer.cpp
+  ops/plans/fold.cpp ops/plans/folds.cpp ops/plans/map.cpp ops/plans/plan.cpp
+  ops/plans/product.cpp ops/plans/scan.cpp ops/plans/sweep.cpp)
+target_include_directories(mk_ops PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(mk_ops PUBLIC mk_registry PRIVATE mk_kernels)
+
+set(PYBIND11_FINDPYTHON ON)
+find_package(pybind11 3.0 CONFIG REQUIRED)
+# Without link-time optimisation, which would add much to the build and nothing to the kernels.
+pybind11_add_module(
+  _core NO_EXTRAS
+  bindings/arrays.cpp bindings/call.cpp bindings/devices.cpp bindings/dlpack.cpp
+  bindings/module.cpp bindings/numpy.cpp bindings/ops.cpp)
+target_link_libraries(_core PRIVATE mk_ops)
+install(TARGETS _core LIBRARY DESTINATION metal_kernels)
+
+# Parsing headers is most of the cost of these small files, so each target is compiled as one.
+if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
+  set_target_properties(mk_runtime mk_cpu mk_cuda mk_ops _core
+                        PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()

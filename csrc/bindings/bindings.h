@@ -1,0 +1,50 @@
+#pragma once
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "ops/array.h"
+
+namespace mk::bindings {
+
+namespace py = pybind11;
+
+// Each adds one file's part of the module.
+void bind_devices(py::module_& module);
+void bind_arrays(py::module_& module);
+void bind_dlpack(py::module_& module);
+void bind_ops(py::module_& module);
+
+/// What `device=` names; null for None.
+Device* device_from(py::handle device);
+/// The same, with the default device for None.
+Device& device_or_default(py::handle device);
+
+/// Keeps a Python object alive, and takes the GIL to let go of it.
+Owner owner_of(py::object object);
+
+/// Returns what `work` returns, having let other Python threads run meanwhile.
+template <typename Work>
+decltype(auto) without_gil(const Work& work) {
+  const py::gil_scoped_release released;
+  return work();
+}
+
+/// An attribute of a module, imported on first use.
+class Imported {
+ public:
+  constexpr Imported(const char* module, const char* name) : module_(module), name_(name) {}
+
+  py::handle get() {
+    // The GIL is the only guard. Two threads that both import just leak one reference.
+    if (!object_) object_ = py::object(py::module_::import(module_).attr(name_)).release().ptr();
+    return object_;
+  }
+
+ private:
+  const char* module_;
+  const char* name_;
+  PyObject* object_ = nullptr;
+};
+
+}  // namespace mk::bindings

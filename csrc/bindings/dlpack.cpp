@@ -1,0 +1,141 @@
+// DLPack capsules, both ways. The protocol around them is in _dlpack.py.
+#include "bindings/dlpack_abi.h"
+#include "bindings/numpy.h"
+#include "ops/transfer.h"
+#include "runtime/errors.h"
+
+namespace mk::bindings {
+namespace {
+
+using dlpack::Legacy;
+using dlpack::Tensor;
+using dlpack::TypeCode;
+using dlpack::Versioned;
+
+TypeCode code_of(DType dtype) {
+  if (dtype == DType::bfloat16) return TypeCode::bfloat;
+  constexpr std::array kByKind = {TypeCode::boolean, TypeCode::unsigned_integer,
+                                  TypeCode::signed_integer, TypeCode::floating};
+  return kByKind[static_cast<size_t>(kind_of(dtype))];
+}
+
+DType dtype_of(const Tensor& tensor, std::string_view op, std::string_view name) {
+  for (size_t i = 0; i < kDTypeCount; ++i) {
+    const auto dtype = static_cast<DType>(i);
+    if (tensor.lanes == 1 && tensor.code == code_of(dtype) && tensor.bits == 8 * size_of(dtype)) {
+      return dtype;
+    }
+  }
+  const int bits = tensor.bits;
+  refuse_dtype(
+      op, name,
+      tensor.code == TypeCode::floating && tensor.lanes == 1
+          ? text("float", bits)
+          : text("of DLPack type ", static_cast<int>(tensor.code), " with ", bits, " bits"));
+}
+
+template <typename Managed>
+Array consume(py::capsule capsule, Device& device, std::string_view op, std::string_view name) {
+  auto* managed = capsule.get_pointer<Managed>();
+  bool writable = true;
+  if constexpr (std::is_same_v<Managed, Versioned>) {
+    if (managed->major != Versioned::kMajor) {
+      throw BufferError(text(op, ": argument '", name, "' uses DLPack ", managed->major,
+                             ", and only 1 is known here; upgrade metal_kernels"));
+    }
+    writable = (managed->flags & Versioned::kReadOnly) == 0;
+  }
+  const Tensor& tensor = managed->tensor;
+  const Dims shape(tensor.shape, tensor.shape + tensor.ndim);
+  ForeignMemory memory{
+      tensor.data,
+      tensor.byte_offset,
+      dtype_of(tensor, op, name),
+      shape,
+      tensor.strides ? Dims(tensor.strides, tensor.strides + tensor.ndim) : dense_strides(shape),
+      writable};
+  capsule.set_name(Managed::kUsedName);
+  // In a capsule of our own, so that the producer's deleter runs with the GIL, as some need.
+  const Owner owner = owner_of(py::capsule(managed, [](void* held) {
+    auto* done = static_cast<Managed*>(held);
+    if (done->deleter) done->deleter(done);
+  }));
+  return without_gil([&] { return adopt(device, std::move(memory), owner); });
+}
+
+Array import_capsule(const py::object& capsule, Device& device, std::string_view op,
+                     std::string_view name) {
+  if (PyCapsule_IsValid(capsule.ptr(), Versioned::kName)) {
+    return consume<Versioned>(capsule, device, op, name);
+  }
+  if (PyCapsule_IsValid(capsule.ptr(), Legacy::kName)) {
+    return consume<Legacy>(capsule, device, op, name);
+  }
+  throw BufferError(
+      text(op, ": __dlpack__ of argument '", name, "' gave no unused DLPack capsule"));
+}
+
+template <typename Managed>
+struct Exported {
+  Array array;
+  Managed managed{};
+};
+
+Tensor tensor_of(Array& array, int32_t device_type) {
+  // Consumers have been known to ignore the offset, so an address includes it.
+  const bool is_address = array.device->info().kind != DeviceKind::metal;
+  return {static_cast<std::byte*>(array.buffer->handle()) + (is_address ? array.byte_offset() : 0),
+          device_type,
+          array.device->info().index,
+          static_cast<int32_t>(array.rank()),
+          code_of(array.dtype),
+          static_cast<uint8_t>(8 * size_of(array.dtype)),
+          1,
+          array.shape.data(),
+          array.strides.data(),
+          is_address ? 0 : array.byte_offset()};
+}
+
+template <typename Managed>
+py::capsule produce(const Array& array, int32_t device_type, bool copied) {
+  auto* exported = new Exported<Managed>{array};
+  Managed& managed = exported->managed;
+  managed.tensor = tensor_of(exported->array, device_type);
+  managed.context = exported;
+  managed.deleter = [](Managed* self) { delete static_cast<Exported<Managed>*>(self->context); };
+  if constexpr (std::is_same_v<Managed, Versioned>) {
+    managed.major = Versioned::kMajor;
+    managed.flags = (array.writable ? 0 : Versioned::kReadOnly) | (copied ? Versioned::kCopied : 0);
+  }
+  return py::capsule(&managed, Managed::kName, [](PyObject* capsule) {
+    if (!PyCapsule_IsValid(capsule, Managed::kName)) return;  // A consumer owns it.
+    const py::error_scope keep_pending_error;
+    auto* unused = static_cast<Managed*>(PyCapsule_GetPointer(capsule, Managed::kName));
+    unused->deleter(unused);
+  });
+}
+
+py::capsule export_capsule(const Array& array, int32_t device_type, bool versioned, bool copied) {
+  array.device->require_usable();
+  if (versioned) return produce<Versioned>(array, device_type, copied);
+  if (!array.writable) {
+    throw BufferError("a read-only array needs a consumer of DLPack 1.0 or later; pass it a copy");
+  }
+  return produce<Legacy>(array, device_type, copied);
+}
+
+/// For a consumer whose queue is not ours. With no stream, it has asked for no ordering.
+void hand_over(const Array& array, std::optional<uintptr_t> stream) {
+  array.buffer->mark_exported();
+  if (stream) without_gil([&] { array.device->order_before(*stream); });
+}
+
+}  // namespace
+
+void bind_dlpack(py::module_& module) {
+  module.def("import_capsule", import_capsule);
+  module.def("export_capsule", export_capsule);
+  module.def("hand_over", hand_over);
+}
+
+}  // namespace mk::bindings

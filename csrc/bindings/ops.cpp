@@ -1,0 +1,117 @@
+#include <cmath>
+
+#include "bindings/call.h"
+#include "ops/matmul.h"
+#include "ops/reduce.h"
+#include "ops/scan.h"
+#include "runtime/errors.h"
+
+namespace mk::bindings {
+namespace {
+
+int64_t axis_from(std::string_view op, py::handle axis) {
+  if (PyBool_Check(axis.ptr()) || !PyIndex_Check(axis.ptr())) {
+    throw TypeError(text(op, ": an axis must be an integer, not ", std::string(py::repr(axis))));
+  }
+  const Py_ssize_t value = PyNumber_AsSsize_t(axis.ptr(), nullptr);  // Clamps, so stays invalid.
+  if (PyErr_Occurred()) throw py::error_already_set();
+  return value;
+}
+
+std::optional<Dims> axes_from(std::string_view op, py::handle axis, size_t rank) {
+  if (axis.is_none()) return std::nullopt;
+  if (!py::isinstance<py::tuple>(axis) || op.starts_with("arg")) {
+    const int64_t one = axis_from(op, axis);
+    // NumPy lets an array of no axes be reduced along its first or last.
+    return rank == 0 && (one == 0 || one == -1) ? Dims{} : Dims{one};
+  }
+  Dims axes;
+  for (const py::handle item : axis) axes.push_back(axis_from(op, item));
+  return axes;
+}
+
+bool holds(DType dtype, const py::object& integer) {
+  const py::int_ limit = py::int_(1) << py::int_(8 * size_of(dtype) - (is_signed(dtype) ? 1 : 0));
+  return integer < limit && integer >= (is_signed(dtype) ? -limit : py::int_(0));
+}
+
+/// NumPy compares an integer array with any Python integer, even one that its type cannot hold.
+/// Such a number is above or below every element, just as an infinity is.
+void allow_any_integer(Operand& number, const Operand& other) {
+  if (!number.type.weak || number.type.dtype != DType::int64 || is_float(other.type.dtype)) return;
+  if (holds(is_integer(other.type.dtype) ? other.type.dtype : DType::int64, number.number)) return;
+  number.number = py::float_(number.number < py::int_(0) ? -INFINITY : INFINITY);
+  number.type = {DType::float32};
+}
+
+py::object unary_op(std::string_view op, py::handle x, py::handle out, py::handle device) {
+  const Operand input = Operand::from(op, "x", x);
+  Call call(op, {&input}, out, device);
+  return call.run(
+      [&](const OptionalArray& target) { return unary(op, call.place(input), target); });
+}
+
+py::object binary_op(std::string_view op, py::handle a, py::handle b, py::handle out,
+                     py::handle device) {
+  std::array operands = {Operand::from(op, "a", a, true), Operand::from(op, "b", b, true)};
+  if (is_comparison(op)) {
+    allow_any_integer(operands[0], operands[1]);
+    allow_any_integer(operands[1], operands[0]);
+  }
+  const std::array<DType, 2> types = binary_input_types(op, operands[0].type, operands[1].type);
+  std::array<Scalar, 2> scalars{};
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i].number) scalars[i] = scalar_as(operands[i].number, types[i]);
+  }
+  Call call(op, {&operands[0], &operands[1]}, out, device);
+  const auto input = [&](size_t i) {
+    return operands[i].number ? Input{scalars[i]} : Input{call.place(operands[i])};
+  };
+  return call.run([&](const OptionalArray& target) {
+    return binary(op, call.device(), input(0), input(1), types, target);
+  });
+}
+
+py::object reduce_op(std::string_view op, py::handle x, py::handle axis, py::handle dtype,
+                     py::handle out, bool keepdims, py::handle device) {
+  const Operand input = Operand::from(op, "x", x);
+  const ReduceOptions options{axes_from(op, axis, input.array.rank()), dtype_argument(op, dtype),
+                              keepdims};
+  Call call(op, {&input}, out, device);
+  return call.run(
+      [&](const OptionalArray& target) { return reduce(op, call.place(input), options, target); });
+}
+
+py::object scan_op(std::string_view op, py::handle x, py::handle axis, py::handle dtype,
+                   py::handle out, py::handle device) {
+  const Operand input = Operand::from(op, "x", x);
+  const auto along = axis.is_none() ? std::nullopt : std::optional(axis_from(op, axis));
+  const std::optional<DType> total = dtype_argument(op, dtype);
+  Call call(op, {&input}, out, device);
+  return call.run([&](const OptionalArray& target) {
+    return scan(op, call.place(input), along, total, target);
+  });
+}
+
+py::object product_op(std::string_view op, py::handle a, py::handle b, py::handle algorithm,
+                      py::handle out, py::handle device) {
+  const Operand left = Operand::from(op, "a", a), right = Operand::from(op, "b", b);
+  const std::string name = py::str(algorithm);
+  Call call(op, {&left, &right}, out, device);
+  return call.run([&](const OptionalArray& target) {
+    return op == "dot" ? dot(call.place(left), call.place(right), target)
+                       : matmul(call.place(left), call.place(right), name, target);
+  });
+}
+
+}  // namespace
+
+void bind_ops(py::module_& module) {
+  module.def("unary", unary_op);
+  module.def("binary", binary_op);
+  module.def("reduce", reduce_op);
+  module.def("scan", scan_op);
+  module.def("product", product_op);
+}
+
+}  // namespace mk::bindings

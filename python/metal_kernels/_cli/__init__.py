@@ -1,0 +1,35 @@
+"""The `metal-kernels` command."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from .. import __version__
+from .._errors import Error
+from . import doctor, selftest
+
+# Each has a one-line docstring, `add_arguments(parser)` and `run(arguments) -> int`.
+_COMMANDS = {"doctor": doctor, "selftest": selftest}
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="metal-kernels", description="Exit status 0 means good.")
+    parser.add_argument("--version", action="version", version=f"metal_kernels {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, module in _COMMANDS.items():
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        status: int = arguments.run(arguments)
+    except (Error, ValueError, OSError) as error:
+        print(f"metal-kernels: {error}", file=sys.stderr)
+        return 1
+    return status

@@ -1,0 +1,79 @@
+"""The DLPack protocol: agreeing with another library on device, version and order of work."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+from . import _core
+
+if TYPE_CHECKING:
+    from ._array import Array
+    from ._core import Device, Storage
+
+_TYPE_OF_KIND = {"cpu": 1, "cuda": 2, "metal": 8}
+# 3 is pinned host memory and 13 is CUDA's managed memory.
+_KIND_OF_TYPE = {number: kind for kind, number in _TYPE_OF_KIND.items()} | {3: "cpu", 13: "cuda"}
+
+_VERSION = (1, 0)
+_OUR_CUDA_STREAM = 1  # The legacy default stream.
+_NO_ORDERING = -1
+
+
+def device_code(device: Device) -> tuple[int, int]:
+    return _TYPE_OF_KIND[device.kind], device.index
+
+
+def _device_with_code(code: tuple[int, int]) -> Device:
+    kind = _KIND_OF_TYPE.get(int(code[0]))
+    if kind is None:
+        raise BufferError(f"DLPack device type {code[0]} is not supported; use a CPU tensor")
+    return _core.find_device(f"cuda:{code[1]}" if kind == "cuda" else kind)
+
+
+def _wait_for_metal_producer(tensor: Any) -> None:
+    """DLPack does not order work on Metal, so each library is asked in its own way."""
+    torch, mlx = sys.modules.get("torch"), sys.modules.get("mlx.core")
+    if torch and isinstance(tensor, torch.Tensor):
+        torch.mps.synchronize()
+    elif mlx and isinstance(tensor, mlx.array):
+        mlx.eval(tensor)
+        mlx.synchronize()
+
+
+def import_tensor(tensor: Any, op: str, name: str) -> Storage:
+    device = _device_with_code(tensor.__dlpack_device__())
+    ordering = {"stream": _OUR_CUDA_STREAM} if device.kind == "cuda" else {}
+    try:
+        capsule = tensor.__dlpack__(max_version=_VERSION, **ordering)
+    except TypeError:  # A producer from before DLPack 1.0.
+        capsule = tensor.__dlpack__(**ordering)
+    if device.kind == "metal":
+        _wait_for_metal_producer(tensor)
+    return _core.import_capsule(capsule, device, op, name)
+
+
+def _order_for_consumer(storage: Storage, stream: int | None) -> None:
+    kind = storage.device.kind
+    if kind == "metal":
+        _core.hand_over(storage, 0)
+    elif kind == "cuda" and stream not in (None, 0, _OUR_CUDA_STREAM):
+        _core.hand_over(storage, None if stream == _NO_ORDERING else stream)
+
+
+def export(
+    array: Array,
+    stream: int | None,
+    max_version: tuple[int, int] | None,
+    dl_device: tuple[int, int] | None,
+    copy: bool | None,
+) -> Any:
+    device = array.device if dl_device is None else _device_with_code(dl_device)
+    try:
+        exported = _core.asarray(array, None, device, copy)
+    except ValueError as error:
+        raise BufferError(str(error)) from None
+    _order_for_consumer(exported._storage, stream)
+    versioned = max_version is not None and max_version[0] >= _VERSION[0]
+    copied = exported is not array and copy is not False
+    return _core.export_capsule(exported._storage, _TYPE_OF_KIND[device.kind], versioned, copied)
