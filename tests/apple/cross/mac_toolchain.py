@@ -136,6 +136,8 @@ class MacToolchain:
         for name in ("ar", "ranlib", "strip", "install-name-tool"):
             variable, tool = name.upper().replace("-", "_"), find_tool(f"llvm-{name}")
             lines.append(f'set(CMAKE_{variable} [==[{tool}]==] CACHE FILEPATH "")\n')
+        # CMake reads this variable by itself only on a Mac.
+        lines.append('set(CMAKE_OSX_DEPLOYMENT_TARGET "$ENV{MACOSX_DEPLOYMENT_TARGET}")\n')
         self.cmake_file.write_text("".join(lines))
 
 
