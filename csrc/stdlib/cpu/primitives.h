@@ -66,7 +66,7 @@ struct Running {
 };
 thread_local Running running;
 
-constexpr unsigned long kSiteStep = 1ul << 56;
+constexpr unsigned long kSiteStep = 1ul << 56u;
 constexpr unsigned long kOutermostSite = 255 * kSiteStep + 1;
 
 template <typename T>
@@ -92,7 +92,7 @@ T* threadgroup_storage(unsigned id) {
 inline void simdgroup_barrier() { meet(nullptr, 0); }
 
 inline void diverge(unsigned id) {
-  const unsigned long hash = (running.site + id) * 0x9e3779b97f4a7c15 >> 8;
+  const unsigned long hash = (running.site + id) * 0x9e3779b97f4a7c15 >> 8u;
   running.site = running.site / kSiteStep * kSiteStep + hash;
 }
 
@@ -172,7 +172,7 @@ inline unsigned ballot(bool vote) {
   const Exchange<bool> votes(vote);
   unsigned bits = 0;
   for (unsigned i = 0; i < kMkSimdWidth; ++i) {
-    if ((votes.active() >> i & 1) != 0 && votes.from(i)) bits |= 1u << i;
+    if ((votes.active() >> i & 1u) != 0 && votes.from(i)) bits |= 1u << i;
   }
   return bits;
 }

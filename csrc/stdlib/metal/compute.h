@@ -7,7 +7,7 @@ namespace mk_msl::metal {
 enum class mem_flags { mem_none = 0, mem_device = 1, mem_threadgroup = 2, mem_texture = 4 };
 
 constexpr mem_flags operator|(mem_flags a, mem_flags b) {
-  return static_cast<mem_flags>(static_cast<int>(a) | static_cast<int>(b));
+  return static_cast<mem_flags>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
 }
 
 // Both targets' barriers order all memory, whatever the flags.

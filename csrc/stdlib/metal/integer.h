@@ -48,7 +48,7 @@ constexpr T mulhi(T a, T b) {
     // By halves, since NVRTC offers 128-bit integers only when asked.
     const T a_high = a >> 32, b_high = b >> 32;
     const unsigned long a_low = a & 0xffffffff, b_low = b & 0xffffffff;
-    const T first = a_high * b_low + (a_low * b_low >> 32);
+    const T first = a_high * b_low + (a_low * b_low >> 32u);
     const T second = a_low * b_high + (first & 0xffffffff);
     return a_high * b_high + (first >> 32) + (second >> 32);
   }

@@ -18,7 +18,7 @@ struct IntegerLimits {
   static constexpr int digits = kSame<T, bool> ? 1 : 8 * sizeof(T) - is_signed;
   static constexpr int digits10 = digits * 301 / 1000;
 
-  static constexpr T max() { return T(~0ul >> (64 - digits)); }
+  static constexpr T max() { return T(~0ul >> (64u - digits)); }
   static constexpr T min() { return is_signed ? T(-max() - 1) : T(0); }
   static constexpr T lowest() { return min(); }
   // These mean nothing for integers, but generic code names them.
@@ -39,7 +39,7 @@ struct FloatLimits {
   static constexpr int radix = 2;
   static constexpr int digits = Digits;
   static constexpr int digits10 = (Digits - 1) * 301 / 1000;
-  static constexpr int max_exponent = 1 << (8 * sizeof(T) - Digits - 1);
+  static constexpr int max_exponent = 1u << (8 * sizeof(T) - Digits - 1);
   static constexpr int min_exponent = 3 - max_exponent;
 
   static constexpr T min() { return from_fields(1, 0); }
@@ -48,12 +48,12 @@ struct FloatLimits {
   static constexpr T epsilon() { return from_fields(max_exponent - Digits, 0); }
   static constexpr T round_error() { return T(0.5f); }
   static constexpr T infinity() { return from_fields(2 * max_exponent - 1, 0); }
-  static constexpr T quiet_NaN() { return from_fields(2 * max_exponent - 1, 1 << (Digits - 2)); }
+  static constexpr T quiet_NaN() { return from_fields(2 * max_exponent - 1, 1u << (Digits - 2u)); }
   static constexpr T denorm_min() { return from_fields(0, 1); }
 
  private:
-  static constexpr T from_fields(int biased_exponent, int fraction) {
-    return bit_cast<T>(UnsignedOfSize<sizeof(T)>((biased_exponent << (Digits - 1)) + fraction));
+  static constexpr T from_fields(unsigned biased_exponent, unsigned fraction) {
+    return bit_cast<T>(UnsignedOfSize<sizeof(T)>((biased_exponent << (Digits - 1u)) + fraction));
   }
 };
 

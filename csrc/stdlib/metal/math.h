@@ -17,6 +17,15 @@ inline float sin_of_half_turns(float x) {
 /// x less the nearest even number, which is exact.
 inline float within_one_turn(float x) { return x - 2 * MK_C_MATH(rint)(x / 2); }
 
+/// Newton's method, for program-scope constants such as `sqrt(2.0)`.
+constexpr float constant_sqrt(float x) {
+  if (!(x > 0 && x < Limits<float>::infinity())) return x < 0 ? Limits<float>::quiet_NaN() : x;
+  // The estimates fall until they reach the root.
+  double root = x + 1.0;
+  while ((root + x / root) / 2 < root) root = (root + x / root) / 2;
+  return static_cast<float>(root);
+}
+
 }  // namespace mk_impl
 
 namespace mk_msl::metal {
@@ -46,7 +55,6 @@ MK_FROM_C(floor)
 MK_FROM_C(rint)
 MK_FROM_C(round)
 MK_FROM_C(sinh)
-MK_FROM_C(sqrt)
 MK_FROM_C(tan)
 MK_FROM_C(tanh)
 MK_FROM_C(trunc)
@@ -55,6 +63,9 @@ MK_FROM_C2(copysign)
 MK_FROM_C2(fdim)
 MK_FROM_C2(fmod)
 MK_FROM_C2(pow)
+MK_CONSTEXPR_REAL(sqrt, (float x),
+                  __builtin_is_constant_evaluated() ? mk_impl::constant_sqrt(x)
+                                                    : MK_C_MATH(sqrt)(x))
 MK_REAL(exp10, (float x), pow(10.0f, x))
 MK_REAL(fma, (float a, float b, float c), MK_C_MATH(fma)(a, b, c))
 MK_REAL(powr, (float x, float y), x < 0 ? numeric_limits<float>::quiet_NaN() : pow(x, y))
@@ -198,7 +209,8 @@ R nextafter(A from, B to) {
   using Element = mk_impl::ElementOf<R>;
   using Bits = mk_impl::UnsignedOfSize<sizeof(Element)>;
   const auto of_lane = [](Element x, Element y) -> Element {
-    if (x != x || y != y) return x + y;
+    const bool are_ordered = x <= y || x > y;
+    if (!are_ordered) return x + y;
     if (x == y) return y;
     if (x == 0) return copysign(numeric_limits<Element>::denorm_min(), y);
     return as_type<Element>(Bits(as_type<Bits>(x) + ((x < y) == (x > 0) ? 1 : -1)));

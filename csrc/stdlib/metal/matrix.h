@@ -27,8 +27,8 @@ struct matrix {
   template <int N = Columns, mk_impl::If<N == 4> = 0>
   constexpr matrix(mk_column a, mk_column b, mk_column c, mk_column d) : columns_{a, b, c, d} {}
 
-  template <typename... S,
-            mk_impl::If<sizeof...(S) == Columns * Rows && (mk_impl::kIsScalar<S> && ...)> = 0>
+  template <typename... S, mk_impl::If<sizeof...(S) == size_t{Columns} * Rows &&
+                                       (mk_impl::kIsScalar<S> && ...)> = 0>
   constexpr matrix(S... elements) : columns_{} {
     const T all[] = {T(elements)...};
     for (int i = 0; i < Columns * Rows; ++i) columns_[i / Rows][i % Rows] = all[i];

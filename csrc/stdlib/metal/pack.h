@@ -40,7 +40,9 @@ struct Packing {
   }
 
  private:
-  static float largest(int width) { return (1 << (width - (E == Encoding::snorm))) - 1; }
+  static float largest(int width) {
+    return static_cast<float>((1u << (width - unsigned{E == Encoding::snorm})) - 1);
+  }
   /// Alpha is always linear.
   static bool is_colour(int lane) { return E == Encoding::srgb && lane < 3; }
 

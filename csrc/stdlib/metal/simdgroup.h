@@ -25,6 +25,7 @@ using quad_vote = mk_impl::Vote<ushort, 4>;
             mk_impl::LaneGroup<Width>::scan(          \
                 value, [](T a, T b) -> T { return a op b; }, T(identity), inclusive))
 
+// NOLINTBEGIN(bugprone-macro-parentheses): operators are among the arguments.
 #define MK_LANE_FUNCTIONS(group, Width)                                                         \
   inline group##_vote group##_ballot(bool vote) {                                               \
     return group##_vote(mk_impl::LaneGroup<Width>::ballot(vote));                               \
@@ -71,6 +72,7 @@ using quad_vote = mk_impl::Vote<ushort, 4>;
 
 MK_LANE_FUNCTIONS(simd, 32)
 MK_LANE_FUNCTIONS(quad, 4)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #undef MK_LANE_FUNCTIONS
 #undef MK_SCAN

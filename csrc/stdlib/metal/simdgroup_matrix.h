@@ -9,10 +9,10 @@ namespace mk_impl {
 
 /// Apple's GPUs: the row is bits 4, 2 and 1 of the lane, and the pair is bits 3 and 0.
 struct AppleLayout {
-  static unsigned row(unsigned lane) { return (lane >> 2 & 4) | (lane >> 1 & 3); }
-  static unsigned pair(unsigned lane) { return (lane >> 2 & 2) | (lane & 1); }
+  static unsigned row(unsigned lane) { return (lane >> 2u & 4u) | (lane >> 1u & 3u); }
+  static unsigned pair(unsigned lane) { return (lane >> 2u & 2u) | (lane & 1u); }
   static unsigned lane(unsigned row, unsigned pair) {
-    return (row & 4) << 2 | (pair & 2) << 2 | (row & 3) << 1 | (pair & 1);
+    return (row & 4u) << 2u | (pair & 2u) << 2u | (row & 3u) << 1u | (pair & 1u);
   }
 };
 

@@ -28,7 +28,7 @@ struct Float16 {
   }
 
   constexpr Float16 operator+() const { return *this; }
-  constexpr Float16 operator-() const { return from_bits(mk_bits ^ 0x8000); }
+  constexpr Float16 operator-() const { return from_bits(mk_bits ^ 0x8000u); }
 
   static constexpr Float16 from_bits(unsigned short bits) { return bit_cast<Float16>(bits); }
 
@@ -48,11 +48,15 @@ MK_CONSTANT bool kIsFloating = kOneOf<T, float, half, bfloat>;
 template <typename T>
 MK_CONSTANT bool kIsScalar = kIsFloating<T> || kIsCountable<T>;
 
+template <typename... T>
+using IfAnyIsFloat16 = If<(kIsFloat16<T> || ...) && (kIsScalar<T> && ...)>;
+
 /// The type of arithmetic between A and B, where that is a 16-bit float.
 template <typename A, typename B>
 using Narrow = If<kIsFloat16<A> ? kSame<A, B> || kIsCountable<B> : kIsFloat16<B> && kIsCountable<A>,
                   Choose<kIsFloat16<A>, A, B>>;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator.
 #define MK_FLOAT16_OPERATOR(op)                                     \
   template <typename A, typename B>                                 \
   constexpr Narrow<A, B> operator op(A a, B b) {                    \
@@ -68,6 +72,7 @@ MK_FLOAT16_OPERATOR(-)
 MK_FLOAT16_OPERATOR(*)
 MK_FLOAT16_OPERATOR(/)
 #undef MK_FLOAT16_OPERATOR
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// The type in which a scalar's functions are computed.
 template <typename T>

@@ -9,44 +9,45 @@ namespace mk_impl::portable {
 
 MK_CONSTANT unsigned kFloatInfinity = 0x7f800000;
 /// The difference between the two formats' exponent biases, placed as a float's exponent.
-MK_CONSTANT unsigned kHalfRebias = (127 - 15) << 23;
+MK_CONSTANT unsigned kHalfRebias = (127u - 15u) << 23u;
 MK_CONSTANT unsigned kHalfMinNormal = 0x38800000;  // 2^-14, as a float
 MK_CONSTANT unsigned kHalfOverflow = 0x47800000;   // 2^16, as a float
 
 constexpr float half_to_float(unsigned short half) {
-  const int magnitude = (half & 0x7fff) << 13;
-  const unsigned normal = magnitude + (magnitude >= 0x7c00 << 13 ? 2 * kHalfRebias : kHalfRebias);
+  const int magnitude = static_cast<int>((half & 0x7fffu) << 13u);
+  const unsigned normal =
+      magnitude + (magnitude >= int{0x7c00u << 13u} ? 2 * kHalfRebias : kHalfRebias);
   // A subnormal is given a leading one, which the subtraction takes off again.
   const unsigned subnormal =
       bit_cast<unsigned>(bit_cast<float>(magnitude + kHalfMinNormal) - 0x1p-14f);
-  const unsigned is_subnormal = magnitude < 1 << 23 ? ~0u : 0;
-  const unsigned sign = (half & 0x8000u) << 16;
+  const unsigned is_subnormal = magnitude < int{1u << 23u} ? ~0u : 0;
+  const unsigned sign = (half & 0x8000u) << 16u;
   return bit_cast<float>((subnormal & is_subnormal) | (normal & ~is_subnormal) | sign);
 }
 
 constexpr unsigned short float_to_half(float value) {
   const unsigned bits = bit_cast<unsigned>(value);
-  const int magnitude = static_cast<int>(bits & 0x7fffffff);
+  const int magnitude = static_cast<int>(bits & 0x7fffffffu);
   const int capped = magnitude < int{kHalfOverflow} ? magnitude : int{kHalfOverflow};
   // Adding a power of two 2^13 times as large leaves just a half's bits, rounded by the hardware.
   // Below the normal range that power stays put, which gives subnormals.
   const int floored = capped > int{kHalfMinNormal} ? capped : int{kHalfMinNormal};
-  const unsigned exponent = floored & kFloatInfinity;
-  const unsigned power = exponent + (13 << 23);
+  const unsigned exponent = static_cast<unsigned>(floored) & kFloatInfinity;
+  const unsigned power = exponent + (13u << 23u);
   const unsigned fraction =
       bit_cast<unsigned>(bit_cast<float>(capped) + bit_cast<float>(power)) - power;
   const unsigned nan = magnitude > int{kFloatInfinity} ? 0x200 : 0;
-  return (((exponent - kHalfMinNormal) >> 13) + fraction) | nan | (bits >> 16 & 0x8000);
+  return (((exponent - kHalfMinNormal) >> 13u) + fraction) | nan | (bits >> 16u & 0x8000u);
 }
 
 constexpr float bfloat_to_float(unsigned short bfloat) {
-  return bit_cast<float>(static_cast<unsigned>(bfloat) << 16);
+  return bit_cast<float>(static_cast<unsigned>(bfloat) << 16u);
 }
 
 constexpr unsigned short float_to_bfloat(float value) {
   const unsigned bits = bit_cast<unsigned>(value);
-  const bool is_nan = static_cast<int>(bits & 0x7fffffff) > int{kFloatInfinity};
-  return (is_nan ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  const bool is_nan = static_cast<int>(bits & 0x7fffffffu) > int{kFloatInfinity};
+  return (is_nan ? bits | 0x400000u : bits + 0x7fff + (bits >> 16u & 1u)) >> 16u;
 }
 
 }  // namespace mk_impl::portable

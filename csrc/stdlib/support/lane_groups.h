@@ -65,7 +65,7 @@ struct LaneGroup {
     bool started = false;
     MK_UNROLL_BY(1)
     for (unsigned i = 0; i < Width; ++i) {
-      const bool is_active = (active >> i & 1) != 0;
+      const bool is_active = (active >> i & 1u) != 0;
       const T value = values.from(is_active ? first_lane() + i : target::lane());
       if (!is_active || i >= count) continue;
       total = started ? T(combine(total, value)) : value;

@@ -106,7 +106,7 @@ struct Parameter<void(T&), S> : BoundParameter<T, S, true> {
 /// The free slot that has `rank` free ones below it. Bit n of `taken` is set if slot n is not free.
 constexpr unsigned free_slot(unsigned rank, unsigned long taken) {
   unsigned slot = 0;
-  while ((taken >> slot & 1) != 0 || rank-- > 0) ++slot;
+  while ((taken >> slot & 1u) != 0 || rank-- > 0) ++slot;
   return slot;
 }
 

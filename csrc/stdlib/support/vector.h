@@ -132,7 +132,7 @@ struct alignas(sizeof(T) * (Packed   ? 1
 template <typename V, int... Indices>
 struct LanesOf {
   using Value = Vector<ElementOf<V>, sizeof...(Indices)>;
-  static_assert(((1 << Indices) + ...) == ((1 << Indices) | ...),
+  static_assert(((1u << unsigned{Indices}) + ...) == ((1u << unsigned{Indices}) | ...),
                 "a swizzle that is assigned to cannot repeat a lane");
   V& vector;
 

@@ -40,7 +40,7 @@ def preprocess(path: Path, options: Options, compiler: Sequence[str]) -> Preproc
     markers = filter(None, map(parse_line_marker, text.split("\n")))
     files = dict.fromkeys(Path(file) for file, _ in markers)
     read = (file.resolve() for file in files if file.is_absolute() and file.is_file())
-    dependencies = dict.fromkeys(file for file in read if file.parent != system_headers)
+    dependencies = dict.fromkeys(file for file in read if system_headers not in file.parents)
     return Preprocessed(text, tuple(dependencies))
 
 

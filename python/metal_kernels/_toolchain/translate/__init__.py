@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from ..options import Options
 from .address_spaces import erase_address_spaces, make_constants_constexpr
 from .attributes import erase_attributes
-from .conditionals import unify_half_arms
 from .declarations import Declaration, find_declarations
 from .divergence import mark_divergence
 from .duplicates import drop_duplicates
 from .entries import Entry, add_launchers, cpu_table, cuda_entries
+from .halves import prefer_float_overloads, unify_half_arms
+from .initializers import order_designators
 from .kernels import Kernel, erase_kernel_keywords, find_kernels
 from .reachability import COOPERATIVE_NAMES, SIMD_FUNCTIONS, Reachability
 from .source import Source
@@ -55,14 +56,16 @@ def translate(text: str, options: Options) -> Translation:
     redirect_global_names(source)
     erase_kernel_keywords(source, declarations)
     erase_attributes(source, declarations)
-    erase_address_spaces(source)
+    erase_address_spaces(source, declarations)
     make_constants_constexpr(source, declarations)
     overload_member_specializations(source, declarations)
     rewrite_swizzles(source)
     unify_half_arms(source, declarations)
     rewrite_threadgroup_variables(source, declarations, definitions)
     mark_divergence(source, declarations, reachability.names_leading_to(SIMD_FUNCTIONS))
+    order_designators(source, declarations)
     drop_duplicates(source, declarations)
+    prefer_float_overloads(source, declarations)
     add_launchers(source, functions, entries)
 
     body = f"namespace {{ namespace {ROOT_NAMESPACE} {{{source.render()}}} }}\n"

@@ -6,7 +6,7 @@ from .declarations import ADDRESS_SPACES, Declaration, Form
 from .source import Source
 
 
-def erase_address_spaces(source: Source) -> None:
+def erase_address_spaces(source: Source, declarations: list[Declaration]) -> None:
     """`constant` becomes `const`, and the others vanish."""
     for index in source.occurrences(ADDRESS_SPACES):
         if source.is_erased(index):
@@ -17,6 +17,12 @@ def erase_address_spaces(source: Source) -> None:
             source.replace(index, "const")
         else:
             source.replace(index, "")
+    for method in declarations:
+        if method.parameters is not None and _is_constructor(source, method):
+            # C++ has no const constructors.
+            after = source.skip(method.parameters)
+            if source[after] == "constant":
+                source.replace(after, "")
 
 
 def make_constants_constexpr(source: Source, declarations: list[Declaration]) -> None:
@@ -28,6 +34,13 @@ def make_constants_constexpr(source: Source, declarations: list[Declaration]) ->
         has_value = source.find(variable.span, ("=", "{")) is not None
         if has_value and "constant" in words and not words & {"constexpr", "extern"}:
             source.wrap(range(variable.head, variable.head + 1), "constexpr ", "")
+
+
+def _is_constructor(source: Source, method: Declaration) -> bool:
+    owner = method.owner
+    if owner is None or owner.name is None or method.name is None:
+        return False
+    return source[owner.name] == source[method.name]
 
 
 def _is_const_already(source: Source, index: int) -> bool:

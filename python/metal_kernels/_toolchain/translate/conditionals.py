@@ -1,10 +1,8 @@
-"""Finds `c ? a : b` expressions, and lets their arms mix half with other types."""
+"""Finds `c ? a : b` expressions."""
 
 from dataclasses import dataclass
 
-from .declarations import Declaration, function_bodies
 from .source import Source
-from .tokens import Kind
 
 _STARTERS = frozenset(
     {",", ";", "?", ":", "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<="}
@@ -29,35 +27,6 @@ def find_conditionals(source: Source, span: range) -> list[Conditional]:
         if source[colon] == ":" and all(arms):
             found.append(Conditional(range(_condition_start(source, question), stop), arms))
     return sorted(found, key=lambda conditional: len(conditional.span))
-
-
-def unify_half_arms(source: Source, declarations: list[Declaration]) -> None:
-    """As classes, half and float convert both ways, which `?:` finds ambiguous.
-
-    The markers put in here are the left operands of commas that stdlib/support/conditional.h
-    overloads for 16-bit floats. For any other type the comma is the built-in one, and does nothing.
-    """
-    if not any(map(_hints_at_half, {token.text for token in source.tokens})):
-        return
-    for _, body in function_bodies(declarations):
-        for conditional in find_conditionals(source, source.inside(body)):
-            # After a comma, 0 would no longer be a null pointer.
-            arms = [arm for arm in conditional.arms if not _is_plain_literal(source, arm)]
-            for arm in arms:
-                source.wrap(arm, "(::mk_impl::Arm(), ", ")")
-            if arms:
-                source.wrap(conditional.span, " (::mk_impl::Chosen(), ", ")")
-
-
-def _hints_at_half(text: str) -> bool:
-    is_literal = text[0] in "0123456789." and text.lower().endswith(("h", "bf"))
-    return is_literal or "half" in text or "bfloat" in text
-
-
-def _is_plain_literal(source: Source, arm: range) -> bool:
-    token = source.tokens[arm.start]
-    is_literal = token.kind is Kind.NUMBER or token.text in ("true", "false", "nullptr")
-    return len(arm) == 1 and is_literal and not _hints_at_half(token.text)
 
 
 def _arm_end(source: Source, start: int, *, stops_at_comma: bool) -> int:

@@ -72,7 +72,8 @@ def declared_name(source: Source, span: range) -> int | None:
         if text in _TYPE_KEYWORDS or text == "decltype":
             has_type = True
         elif source.is_word(index) and text not in _NOT_TYPES:
-            if has_type and "::" not in (source[index - 1], source[index + 1]):
+            is_qualified = source[index - 1] in ("::", "template") or source[index + 1] == "::"
+            if has_type and not is_qualified:
                 return index
             has_type = True
     return None

@@ -14,8 +14,9 @@ def mark_divergence(source: Source, declarations: list[Declaration], simd_names:
     """`simd_names` are those that may lead to a SIMD call."""
     for function, body in function_bodies(declarations):
         is_constexpr = source.find(function.specifiers, ("constexpr",)) is not None
-        if not is_constexpr and source.occurrences(simd_names, source.inside(body)):
-            _Marker(source, simd_names).mark_function(body)
+        marker = _Marker(source, simd_names)
+        if not is_constexpr and marker.has_simd(source.inside(body)):
+            marker.mark_function(body)
 
 
 class _Marker:
@@ -35,7 +36,7 @@ class _Marker:
         ):
             source.append(body, f" MK_REJOIN({body});")
 
-    def _has_simd(self, span: range) -> bool:
+    def has_simd(self, span: range) -> bool:
         # An operator can be called without its name appearing.
         return "operator" in self.names or bool(self.source.occurrences(self.names, span))
 
@@ -71,7 +72,7 @@ class _Marker:
                 span = range(start, self._end_at(";", range(first, limit)))
                 self._simple_statement(span)
                 return span
-        if source[first + 1] != "constexpr" and self._has_simd(span):
+        if source[first + 1] != "constexpr" and self.has_simd(span):
             source.wrap(span, f"{{ MK_REJOIN({first}); ", " }")
         return span
 
@@ -86,21 +87,21 @@ class _Marker:
         if source[then.stop] != "else":
             return then.stop
         otherwise = self._statement(then.stop + 1, limit)
-        if not is_constexpr and self._has_simd(otherwise):
+        if not is_constexpr and self.has_simd(otherwise):
             source.wrap(otherwise, f"{{ MK_DIVERGE({then.stop}); ", " }")
         return otherwise.stop
 
     def _loop_body(self, start: int, limit: int) -> range:
         body = self._statement(start, limit)
         # Lanes that skip the rest of one pass must not start the next without the others.
-        if self.source.occurrences(("continue",), body) and self._has_simd(body):
+        if self.source.occurrences(("continue",), body) and self.has_simd(body):
             self.source.wrap(body, f"{{ MK_REJOIN({start}); ", " }")
         return body
 
     def _switch_body(self, start: int, limit: int) -> range:
         source = self.source
         body = self._statement(start, limit)
-        if source[start] == "{" and self._has_simd(body):
+        if source[start] == "{" and self.has_simd(body):
             for label in source.walk(source.inside(start)):
                 if source[label] in ("case", "default"):
                     colon = self._end_at(":", range(label, limit)) - 1
@@ -120,8 +121,11 @@ class _Marker:
             self._expressions(span)
 
     def _lambda_body(self, span: range) -> int | None:
+        """The body of a lambda in this statement, or of a local class's method."""
         source = self.source
         braces = source.occurrences(("{",), span)
+        if source[span.start] in ("struct", "class", "union"):
+            del braces[:1]
         return next(
             (brace for brace in braces if source.occurrences((";",), source.inside(brace))), None
         )

@@ -56,6 +56,8 @@ def _statements_with(source: Source, block: int, words: set[str]) -> list[range]
             if has_word and source.find(range(start, index), ("typedef", "using")) is None:
                 found.append(range(start, index))
             start, has_word = index + 1, False
+        elif source[index] == ":" and source[start] in ("case", "default"):
+            start = index + 1
         elif source[index] in words:
             has_word |= source.find(range(start, index), ("=", "return")) is None
     return found
