@@ -1,0 +1,1 @@
+"""Translates, builds and runs MSL for the translator's and the library's tests."""

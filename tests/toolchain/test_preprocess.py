@@ -1,0 +1,83 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from _toolchain.errors import ToolchainError
+from _toolchain.line_markers import parse_line_marker, quote
+from _toolchain.options import Options
+from _toolchain.preprocess import preprocess
+from _toolchain.translate.tokens import tokenize
+
+COMPILERS = [name for name in ("g++", "clang++", "clang++-19") if shutil.which(name)]
+DEFAULTS = Options()
+
+
+@pytest.fixture(params=COMPILERS)
+def expand(request, tmp_path):
+    def run(source: str, options: Options = DEFAULTS) -> str:
+        path = tmp_path / "shader.metal"
+        path.write_text(source)
+        return " ".join(
+            token.text for token in tokenize(preprocess(path, options, [request.param]).text)
+        )
+
+    return run
+
+
+def test_macros_come_from_the_options(expand):
+    options = Options(
+        defines={"N": "4 + 1", "TWICE(x)": "x x"}, language_version=(3, 2), fast_math=True
+    )
+    assert expand("__METAL_VERSION__ __FAST_MATH__ TWICE(N)", options) == "320 1 4 + 1 4 + 1"
+
+
+def test_the_host_leaves_no_macros(expand):
+    names = "linux __linux__ __APPLE__ __x86_64__ __GNUC__ __clang__ _GNU_SOURCE __FAST_MATH__"
+    assert expand(names) == names
+
+
+def test_a_suffix_is_not_a_macro(expand):
+    assert expand("#define h 7\n1.0h h") == "1.0h 7"
+
+
+def test_the_hosts_headers_are_out_of_reach(expand, tmp_path, monkeypatch):
+    (tmp_path / "host").mkdir()
+    (tmp_path / "host" / "stdio.h").touch()
+    monkeypatch.setenv("CPATH", str(tmp_path / "host"))
+    with pytest.raises(ToolchainError, match=r"shader\.metal:2:.*stdio\.h"):
+        expand("\n#include <stdio.h>")
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_awkward_files_keep_their_names_and_lines(compiler, tmp_path):
+    folder = tmp_path.resolve() / 'naïve "folder" \\ ??'
+    folder.mkdir()
+    shader, header, empty = tmp_path.resolve() / "-é.metal", folder / "a b.h", folder / "empty.h"
+    shader.write_bytes(b'\xef\xbb\xbf#include <metal_math>\r\n#include "a b.h"\r\n// \xff\r\nlast')
+    header.write_bytes('\ufeff#include "empty.h"\r\n// ü\r\nfirst\r\n'.encode())
+    empty.touch()
+    result = preprocess(shader, Options(include_dirs=(folder,)), [compiler])
+    places = [(token.text, Path(token.file), token.line) for token in tokenize(result.text)]
+    assert places == [("first", header, 3), ("last", shader, 4)]
+    assert result.dependencies == (shader, header, empty)
+
+
+@pytest.mark.parametrize(
+    ("defines", "message"), [({"a b": "1"}, "must be an identifier"), ({"A": "1\n2"}, "one line")]
+)
+def test_bad_defines(expand, defines, message):
+    with pytest.raises(ToolchainError, match=message):
+        expand("", Options(defines=defines))
+
+
+def test_a_missing_file_or_compiler_is_named(tmp_path):
+    with pytest.raises(ToolchainError, match=r"absent\.metal.*no such file"):
+        preprocess(tmp_path / "absent.metal", DEFAULTS, COMPILERS[:1])
+    with pytest.raises(ToolchainError, match=r"absent-compiler.*install g\+\+ or clang"):
+        preprocess(Path(__file__), DEFAULTS, [str(tmp_path / "absent-compiler")])
+
+
+def test_any_name_survives_quoting():
+    name = 'a"b\\c\n??/é1'
+    assert quote(name).isascii()
+    assert parse_line_marker(f"#line 7 {quote(name)}") == (name, 7)

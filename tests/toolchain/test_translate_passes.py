@@ -1,0 +1,243 @@
+"""Each pass, judged by the text that it leaves. Nothing here runs a compiler."""
+
+import pytest
+from _toolchain.errors import ToolchainError
+from _toolchain.options import Options
+from _toolchain.translate import translate
+from _toolchain.translate.declarations import Form, declared_name, find_declarations
+from _toolchain.translate.source import Source
+from _toolchain.translate.tokens import tokenize
+
+
+def words(text: str) -> str:
+    return " ".join(token.text for token in tokenize(text))
+
+
+def user_code(text: str) -> str:
+    cuda = translate(text, Options()).cuda
+    return words(cuda).removeprefix("namespace { namespace mk_msl { ").removesuffix("} }").strip()
+
+
+def in_function(body: str) -> str:
+    return user_code(f"void f() {{ {body} }}").removeprefix("void f ( ) { ").removesuffix(" }")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            'g(1.0, .5, 1., 1e3, 0x1p3, 1.5f, 1, 0x1e, 0xbf, "1.0");',
+            'g(1.0f, .5f, 1.f, 1e3f, 0x1p3f, 1.5f, 1, 0x1e, 0xbf, "1.0");',
+        ),
+        ("g(1.5h, 1e-3BF);", "g(::mk_impl::half(1.5f), ::mk_impl::bfloat(1e-3f));"),
+        ("char a; unsigned char b;", "mk_char a; unsigned char b;"),
+        (
+            "return ::g(a::b, decltype(x)::c, vec<T, 2>::d) > ::e;",
+            "return ::mk_msl::g(a::b, decltype(x)::c, vec<T, 2>::d) > ::mk_msl::e;",
+        ),
+        (
+            "device float* a; thread int& b; coherent(device) device int* c;",
+            "float* a; int& b; int* c;",
+        ),
+        (
+            "constant T* a; const constant T* b; constant vec<T, 2> const* c;",
+            "const T* a; const T* b; vec<T, 2> const* c;",
+        ),
+        ("g((constant T* const)a);", "g((const T* const)a);"),
+        ("[[maybe_unused]] int a = b[c[0]];", "int a = b[c[0]];"),
+        ("\n#pragma clang loop unroll(full)\nfor (;;);", "MK_UNROLL for (;;);"),
+        ("\n#pragma clang loop unroll(disable)\nwhile (a);", "MK_UNROLL_BY(1) while (a);"),
+        ("\n#pragma unroll(4)\nfor (;;);", "MK_UNROLL_BY(4) for (;;);"),
+        ("\n#pragma unroll N\nfor (;;);\n#pragma unroll\ng();", "for (;;); g();"),
+        (
+            "a.zx = a.x + b.bar() + c.xg;",
+            "a.mk_set(::mk_impl::Swizzle<'z', 'x'>()) = a.x + b.bar() + c.xg;",
+        ),
+        ("threadgroup float *a = b, &c = *a;", "float *a = b, &c = *a;"),
+        ("g(a ? b : c);", "g(a ? b : c);"),
+        (
+            "if (half) a = b < c ? d : 0, e;",
+            "if (half) a = (::mk_impl::Chosen(), b < c ? (::mk_impl::Arm(), d) : 0), e;",
+        ),
+    ],
+)
+def test_statements(before, after):
+    assert in_function(before) == words(after)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("constant float a = 1;", "constexpr const float a = 1;"),
+        (
+            "struct S { static const constant T a = 1; };",
+            "struct S { constexpr static const T a = 1; };",
+        ),
+        ("void f() __attribute__((always_inline)) {}", "void f() {}"),
+        ("struct S { S() thread {} S() constant {} };", "struct S { S() {} };"),
+        (
+            "struct S { operator T() const device { a; } operator T() constant { a; } };",
+            "struct S { operator T() const { a; } };",
+        ),
+        (
+            "T f(device const T* a) { return *a; } T f(const threadgroup T* b) { return *b; }",
+            "T f(const T* a) { return *a; }",
+        ),
+        (
+            "template <class T> struct S<device T*> {}; template <class T> struct S<thread T*> {};",
+            "template <class T> struct S<T*> {};",
+        ),
+        (
+            "void f(device T* a) {} void f(constant T* a) {}",
+            "void f(T* a) {} void f(const T* a) {}",
+        ),
+        (
+            "struct S { template <class T> void f(T); template <> void f<int>(int) {} };",
+            "struct S { template <class T> void f(T); void f(int) {} };",
+        ),
+        (
+            "struct S { int a, b; }; S s = {.b = 1, .a = 2,};",
+            "struct S { int a, b; }; S s = {.a = 2, .b = 1};",
+        ),
+    ],
+)
+def test_declarations(before, after):
+    assert user_code(before) == words(after)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("const device a::B<int, 2>* __restrict p [[buffer(0)]]", "p"),
+        ("constant int (&a)[3]", "a"),
+        ("unsigned int n = m", "n"),
+        ("typename T::template U<int> u", "u"),
+        ("device const ::a::B*", None),
+    ],
+)
+def test_declared_name(text, name):
+    source = Source(text)
+    index = declared_name(source, range(len(source)))
+    assert (index and source[index]) == name
+
+
+def test_declarations_are_found_with_their_scopes():
+    source = Source(
+        """namespace a::b { template <int N, bool B = (N > 1)> struct alignas(8) S : T<N> {
+           public: S() : x{1}, y(2) {} int operator()(int) const; int x = f(1); } s; }
+           namespace { typedef void (*F)(int); decltype(auto) g() { return 1; } }"""
+    )
+    found = [
+        (source[item.name], item.form, item.namespace, bool(item.owner))
+        for item in find_declarations(source)
+    ]
+    assert found == [
+        ("S", Form.CLASS, ("a", "b"), False),
+        ("S", Form.FUNCTION, ("a", "b"), True),
+        ("operator", Form.FUNCTION, ("a", "b"), True),
+        ("x", Form.OTHER, ("a", "b"), True),
+        ("F", Form.OTHER, (), False),
+        ("g", Form.FUNCTION, (), False),
+    ]
+
+
+def test_angle_brackets_are_told_from_comparisons():
+    source = Source("f(a < b, vec<vec<T, 2>, (c > d)>(), e > g, vec < 3)")
+    assert [source[part.start] for part in source.split(source.inside(1))] == [
+        "a",
+        "vec",
+        "e",
+        "vec",
+    ]
+
+
+def test_tokens_keep_their_places():
+    text = '# 5 "a.metal"\nT a;\n\n[[x]]\ndevice T* b;\n# 1 "b.h" 1\nT c;\n# 90 "a.metal" 2\nT d;'
+    places = {
+        token.text: (token.file, token.line) for token in tokenize(translate(text, Options()).cpu)
+    }
+    assert [places[name] for name in "abcd"] == [
+        ("a.metal", 5),
+        ("a.metal", 8),
+        ("b.h", 1),
+        ("a.metal", 90),
+    ]
+
+
+HELPERS = """
+float plain(float x) { return x; }
+float inner(float x) { return simd_sum(x); }
+float outer(float x) { return inner(x); }
+struct Plain { float operator()(float x) { return plain(x); } };
+struct Waits { float operator()(float x) { threadgroup_barrier(0); return x; } };
+struct Later { void run(); };
+void Later::run() { outer(0); }
+typedef Waits Alias;
+kernel void sum() { simd_sum(0); }
+template <typename Op> kernel void apply() { Op()(0); }
+"""
+
+
+@pytest.mark.parametrize(
+    ("kernel", "cooperative"),
+    [
+        ("kernel void k() { float sum = plain(0); }", False),
+        ("kernel void k() { threadgroup int a[2]; }", False),
+        ("kernel void k() { outer(0); }", True),
+        ("kernel void k() { Later later; }", True),
+        ("kernel void k() { simdgroup_float8x8 m(1); }", True),
+        ('template [[host_name("k")]] kernel void apply<Plain>();', False),
+        ('template [[host_name("k")]] kernel void apply<Alias>();', True),
+        ("S operator+(S a, S b) { return outer(a); } kernel void k() {}", True),
+    ],
+)
+def test_cooperation_is_found_by_name(kernel, cooperative):
+    entries = translate(HELPERS + kernel, Options()).cpu.count("MK_COOPERATIVE_ENTRY")
+    assert entries == 1 + cooperative
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("void f() { (] }", "expected '\\)' before '\\]'"),
+        ("void f() {", "never closed"),
+        ("}", "closes nothing"),
+        ("kernel void k(float x) {}", "constant T& x"),
+        ("kernel void k(float* x) {}", "must be a device, constant or threadgroup pointer"),
+        ("kernel void k(S s [[stage_in]]) {}", "stage_in.*do not support"),
+        ("kernel void k(texture2d<float> t) {}", "textures.*not supported"),
+        ("constant bool b [[function_constant(0)]];", "function constants are not supported"),
+        ("vertex float4 v() {}", "vertex functions are not supported"),
+        ("void f() { threadgroup int a; }", "only in a kernel"),
+        ("kernel void k() {} kernel void k(device int* a) {}", "already defined at a.metal:3"),
+        ("[[host_name(k)]] kernel void k() {}", "needs a string"),
+        ("template <int N> kernel void k() {} template kernel void k<1>();", "add \\[\\[host_name"),
+        ('template [[host_name("k")]] kernel void k<1>();', "not a kernel template"),
+        (
+            "int f(device int* a) { return 1; } int f(thread int* a) { return 2; }",
+            "different names",
+        ),
+    ],
+)
+def test_errors_give_the_place_and_the_remedy(text, message):
+    with pytest.raises(ToolchainError, match=f"^a.metal:3: error: .*{message}"):
+        translate(f'# 3 "a.metal"\n{text}', Options())
+
+
+def test_no_damage_to_a_file_crashes_the_translator():
+    tokens = words(
+        HELPERS
+        + """template <typename T, int = 2> kernel void k(device T* a [[buffer(0)]], uint i
+        [[thread_position_in_grid]]) { threadgroup half t[2], *p; S s = {.b = 1};
+        if (i) a->xy = i ? outer(1) : 2; else do { continue; } while (i);
+        switch (i) { case 1: sum(); } }
+        template [[host_name("k")]] kernel decltype(k<int>) k<int>;"""
+    ).split()
+    refused = 0
+    for index in range(len(tokens)):
+        for damaged in (tokens[:index], tokens[:index] + tokens[index + 1 :]):
+            try:
+                translate(" ".join(damaged), Options())
+            except ToolchainError:
+                refused += 1
+    assert 0 < refused < 2 * len(tokens)
