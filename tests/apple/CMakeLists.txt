@@ -22,8 +22,6 @@ set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)  # There is no runtime to link
 enable_language(OBJCXX)
 unset(CMAKE_TRY_COMPILE_TARGET_TYPE)
 
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD 20)
@@ -35,6 +33,10 @@ set(METAL_KERNELS_CUDA_ARCHITECTURES none CACHE STRING "")
 set(METAL_KERNELS_WARNINGS_AS_ERRORS ON)
 add_subdirectory(../.. product)
 
+# For clang-tidy. Set any earlier, it would turn off the product's quicker unity build.
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set_target_properties(mk_metal PROPERTIES EXPORT_COMPILE_COMMANDS ON)
+
 add_compile_options(-Wall -Wextra -Werror)
 add_subdirectory(stand_in)
 
@@ -42,7 +44,7 @@ add_subdirectory(stand_in)
 get_target_property(libraries mk_metal INTERFACE_LINK_LIBRARIES)
 list(FILTER libraries EXCLUDE REGEX "-framework ")
 set_target_properties(mk_metal PROPERTIES INTERFACE_LINK_LIBRARIES "${libraries};stand_in")
-target_sources(_core PRIVATE stand_in/python.cpp)
+target_link_libraries(_core PRIVATE stand_in_python)
 
 enable_testing()
 add_subdirectory(cpp)

@@ -32,7 +32,8 @@ stand-in: build
 # Also writes the compile_commands.json that clang-tidy needs for Objective-C++.
 configure:
 	cmake -S . -B $(BUILD)/cmake -G Ninja --log-level=ERROR -DCMAKE_BUILD_TYPE=Release \
-	  -DPython_EXECUTABLE=$(shell command -v $(PYTHON))
+	  -DPython_EXECUTABLE=$(shell command -v $(PYTHON)) \
+	  -Dpybind11_DIR=$(shell $(PYTHON) -m pybind11 --cmakedir)
 
 build: configure
 	cmake --build $(BUILD)/cmake

@@ -8,10 +8,9 @@ from contextlib import contextmanager
 from ctypes import c_bool, c_char_p, c_int32, c_size_t, c_uint, c_uint8, c_uint64, c_void_p
 from typing import Any
 
+import metal_kernels as mk
 import numpy as np
 import pytest
-
-import metal_kernels as mk
 from metal_kernels import _core
 
 KDL_METAL = 8

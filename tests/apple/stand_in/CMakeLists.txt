@@ -4,3 +4,6 @@ add_library(stand_in STATIC
 target_compile_options(stand_in PRIVATE -O1 $<$<COMPILE_LANGUAGE:OBJCXX>:-fobjc-arc>)
 target_include_directories(stand_in PUBLIC .)
 target_link_libraries(stand_in PUBLIC mk_cpu mk_runtime)
+
+add_library(stand_in_python OBJECT python.cpp)
+target_link_libraries(stand_in_python PRIVATE stand_in Python::Module)
