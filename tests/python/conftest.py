@@ -1,0 +1,45 @@
+"""Every test that takes `device` runs on each device present. `target` adds each tuning."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import metal_kernels as mk
+from metal_kernels import _core
+
+TUNINGS = ("cpu", "cuda", "metal")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("TEST_EXAMPLES", "300")),
+    # The fixtures hold no state that one example could leave for the next.
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture(params=mk.devices(), ids=str)
+def device(request):
+    return request.param
+
+
+@pytest.fixture(params=TUNINGS, ids=lambda name: f"tuning_{name[:2]}")
+def target(request, device):
+    """The device, with one kind of device's tuning. The id is cut so that `-k` picks devices."""
+    _core.override_tuning(request.param)
+    yield device
+    _core.override_tuning(None)
+
+
+@pytest.fixture
+def cuda():
+    found = [device for device in mk.devices() if device.kind == "cuda"]
+    if not found:
+        pytest.skip("needs an NVIDIA GPU")
+    return found[0]

@@ -1,0 +1,48 @@
+import pickle
+
+import pytest
+from support.processes import output_of
+
+import metal_kernels as mk
+
+
+def test_the_cpu_is_always_there_and_last():
+    assert [device.kind for device in mk.devices()].index("cpu") == len(mk.devices()) - 1
+
+
+@pytest.mark.smoke
+def test_a_device_describes_itself(device):
+    assert device.name in repr(device)
+    assert device.max_group_size >= 256
+    assert device.max_threadgroup_memory >= 16 * 1024
+    assert mk.zeros(1, device=str(device)).device == device
+    assert {pickle.loads(pickle.dumps(device))} == {device}
+
+
+def test_import_opens_no_device():
+    assert output_of("print(mk._core.opened_devices())") == "[]"
+
+
+def test_using_the_cpu_opens_no_gpu():
+    assert output_of("mk.relu([1], device='cpu'); print(*mk._core.opened_devices())") == "cpu"
+
+
+def test_the_default_is_the_first_device_unless_the_environment_names_one(device):
+    script = "print(mk.default_device(), mk.zeros(1).device)"
+    assert output_of(script, METAL_KERNELS_DEVICE=str(device)) == f"{device} {device}"
+    assert output_of(script, METAL_KERNELS_DEVICE="").split()[0] == str(mk.devices()[0])
+
+
+def test_a_bad_default_is_an_error_and_no_fall_back():
+    script = """
+        try:
+            mk.relu([1])
+        except mk.DeviceError as error:
+            print(error)
+    """
+    assert "METAL_KERNELS_DEVICE is 'cuda:99'" in output_of(script, METAL_KERNELS_DEVICE="cuda:99")
+
+
+def test_exit_with_work_queued_is_clean(device):
+    script = f"d = mk.zeros(1 << 20, device='{device}'); kept = [d + n for n in range(20)]"
+    assert output_of(script) == ""

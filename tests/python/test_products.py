@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import data
+from support.data import DTYPES, FLOATS, sample
+from support.oracle import assert_equal, check, on_device
+
+import metal_kernels as mk
+
+ALGORITHMS = ["auto", "naive", "tiled", "simdgroup"]
+sizes = st.one_of(st.integers(0, 9), st.integers(1, 70))
+
+
+def check_matmul(device, a, b, algorithm):
+    if algorithm != "simdgroup":
+        check(device, "matmul", a, b, algorithm=algorithm)
+    elif np.multiply(a.dtype.type(1), b.dtype.type(1)).dtype.kind in "biu":
+        with pytest.raises(TypeError, match="only floats"):
+            mk.matmul(a, b, algorithm=algorithm, device=device)
+    elif device._has_simdgroup_matrix:
+        check(device, "matmul", a, b, algorithm=algorithm)
+    else:
+        with pytest.raises(mk.DeviceError, match="no simdgroup_matrix"):
+            mk.matmul(a, b, algorithm=algorithm, device=device)
+
+
+@settings(max_examples=settings().max_examples // 2)
+@given(st.data(), st.sampled_from(ALGORITHMS), sizes, sizes, sizes, data.seeds)
+def test_matmul_on_any_types_batches_and_strides(target, source, algorithm, m, n, k, seed):
+    batch = tuple(source.draw(st.lists(st.sampled_from([2, 3, 1, 0]), max_size=2)))
+    dtype = source.draw(data.dtypes)
+    operands = []
+    for matrix in ((m, k), (k, n)):
+        is_vector = source.draw(st.integers(0, 5)) == 5
+        shape = (k,) if is_vector else source.draw(data.broadcastable_to(batch)) + matrix
+        operands.append(source.draw(data.layouts(sample(shape, dtype, seed + len(operands)))))
+        dtype = source.draw(st.sampled_from([dtype, dtype, np.dtype("int8"), np.dtype("float32")]))
+    check_matmul(target, *operands, algorithm)
+
+
+@given(st.data(), data.dtypes, sizes, data.seeds)
+def test_dot_on_any_ranks(target, source, dtype, k, seed):
+    outer = st.lists(st.integers(0, 4), max_size=2).map(tuple)
+    b_outer = source.draw(outer)
+    a = sample((*source.draw(outer), k), dtype, seed)
+    b = sample((*b_outer[:-1], k, *b_outer[-1:]), dtype, seed + 1)
+    check(target, "dot", source.draw(data.layouts(a)), source.draw(data.layouts(b)))
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_every_type(target, algorithm):
+    for dtype in DTYPES:
+        check_matmul(target, sample((67, 35), dtype, 1), sample((35, 66), dtype, 2), algorithm)
+
+
+@pytest.mark.parametrize("algorithm", ["tiled", "simdgroup"])
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_around_each_tile_edge_in_each_order(target, algorithm, dtype):
+    edges = [(63, 65, 15), (64, 64, 16), (65, 63, 17), (128, 128, 32), (129, 127, 33), (8, 7, 72)]
+    for m, n, k in edges:
+        a, b = sample((m, k), dtype, 1), sample((k, n), dtype, 2)
+        for left in (a, a.T.copy().T):
+            for right in (b, b.T.copy().T):
+                check_matmul(target, left, right, algorithm)
+
+
+@pytest.mark.parametrize("k", [20, 21])
+def test_results_large_enough_for_the_large_tile(target, k):
+    a, b = sample((1412, k), seed=1), sample((k, 1416), seed=2)
+    check_matmul(target, a, b, "tiled")
+    check_matmul(target, b.T, a.T, "tiled")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "uint16"])
+def test_long_and_thin_products(target, dtype):
+    a, b = sample((3, 70_001), dtype, 1), sample((70_001, 2), dtype, 2)
+    check(target, "dot", a[0], a[1])
+    check(target, "dot", a[0], a[0])
+    for left, right in [(a, b), (a[0], b), (a, b[:, 0]), (b, a[:2, 0]), (a[:, 0], a)]:
+        check(target, "matmul", left, right)
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_empty_operands(target, algorithm):
+    for m, n, k in [(3, 4, 0), (0, 4, 3), (3, 0, 4)]:
+        check_matmul(target, np.ones((m, k), "f4"), np.ones((k, n), "f4"), algorithm)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_nan_and_infinity_stay_in_their_row_and_column(target, algorithm, dtype):
+    a, b = sample((9, 19), dtype, 1), sample((19, 11), dtype, 2)
+    a[2, 18], b[0, 10] = np.nan, np.inf
+    check_matmul(target, a, b, algorithm)
+
+
+def test_dot_with_a_number_multiplies(device):
+    check(device, "dot", sample((3, 4)), np.float32(2))
+
+
+def test_bools_do_not_wrap_around(device):
+    assert_equal(mk.dot(np.ones(2**16, bool), np.ones(2**16, bool), device=device), np.True_)
+
+
+def test_a_transposed_operand_is_not_copied(device):
+    a = on_device(sample((256, 16)), device)
+    out = mk.empty((16, 16), device=device)
+    mk.empty_cache()
+    mk.matmul(a.T, a, algorithm="tiled", out=out)
+    assert device._cached_bytes == 0

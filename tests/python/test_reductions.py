@@ -1,0 +1,159 @@
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from support import data
+from support.data import DTYPES, FLOATS, factors, sample, with_specials
+from support.oracle import RANKINGS, REDUCTIONS, SCANS, assert_equal, check
+from support.processes import output_of
+
+import metal_kernels as mk
+
+
+def input_for(op, shape, dtype, seed=0):
+    return (factors if op.endswith("prod") else sample)(shape, dtype, seed)
+
+
+@st.composite
+def axes_for(draw, op, rank):
+    if rank == 0:
+        return None
+    one = st.integers(-rank, rank - 1)
+    if op.startswith(("arg", "cum")):
+        return draw(st.none() | one)
+    return draw(st.none() | one | st.lists(st.integers(0, rank - 1), unique=True).map(tuple))
+
+
+@given(st.data(), st.sampled_from(REDUCTIONS), data.dtypes, data.shapes(), data.seeds)
+def test_reductions_on_any_types_shapes_axes_and_strides(target, source, op, dtype, shape, seed):
+    assume(op not in RANKINGS or 0 not in shape)
+    x = input_for(op, shape, dtype, seed)
+    x = source.draw(data.layouts(with_specials(x, seed) if seed % 4 == 1 else x))
+    axis = source.draw(axes_for(op, len(shape)))
+    check(target, op, x, axis=axis, keepdims=source.draw(st.booleans()))
+
+
+@given(st.data(), st.sampled_from(SCANS), data.dtypes, data.shapes(), data.seeds)
+def test_scans_on_any_types_shapes_axes_and_strides(target, source, op, dtype, shape, seed):
+    x = input_for(op, shape, dtype, seed)
+    x = source.draw(data.layouts(with_specials(x, seed) if seed % 4 == 1 else x))
+    check(target, op, x, axis=source.draw(axes_for(op, len(shape))))
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("op", REDUCTIONS + SCANS)
+def test_every_type_along_every_axis(target, op):
+    for dtype in DTYPES:
+        for axis in (None, 0, 1):
+            check(target, op, input_for(op, (37, 44), dtype), axis=axis)
+
+
+@pytest.mark.parametrize("op", ["sum", "argmax", "cumsum"])
+@pytest.mark.parametrize("dtype", ["float32", "int8", "int64"])
+def test_every_short_length_and_the_ends_of_chunks(target, op, dtype):
+    x = sample(2**17 + 2, dtype)
+    edges = [2**power + step for power in range(9, 18) for step in (-1, 0, 1)]
+    for length in [*range(1, 300), *edges]:
+        check(target, op, x[length % 2 :][:length].copy() if length % 3 else x[1 : length + 1])
+    for length in [*range(1, 70), *edges[:15]]:
+        check(target, op, x[: length * 5].reshape(length, 5), axis=0)
+        check(target, op, x[: length * 5].reshape(5, length), axis=1)
+
+
+@pytest.mark.parametrize("shape", [(70_001, 3), (3, 70_001), (300, 1030), (5, 2100, 20)], ids=str)
+@pytest.mark.parametrize("op", ["sum", "prod", "min", "argmin", "count_nonzero", *SCANS])
+def test_shapes_that_take_several_passes(target, op, shape):
+    for dtype in ("float32", "int16"):
+        x = input_for(op, shape, dtype)
+        for axis in (None, *range(len(shape))):
+            check(target, op, x, axis=axis)
+        check(target, op, x.T)
+
+
+@pytest.mark.parametrize("op", ["sum", "prod", "mean", *SCANS])
+@pytest.mark.parametrize("source", ["bool", "int8", "uint32", "float16", "float32"])
+def test_dtype_is_what_the_input_is_converted_to(device, op, source):
+    x = (np.arange(60).reshape(6, 10) % 3 + (source != "bool")).astype(source)
+    for dtype in FLOATS if op == "mean" else DTYPES:
+        check(device, op, x, axis=0, dtype=dtype)
+
+
+def test_dtype_gives_the_other_reductions_their_result_type(device):
+    x = sample(50, "int16")
+    assert_equal(mk.argmax(x, dtype="int32", device=device), np.int32(x.argmax()))
+    assert_equal(mk.max(x, dtype="float32", device=device), np.float32(x.max()))
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("op", RANKINGS)
+def test_nan_wins_wherever_it_lies(target, op, dtype):
+    for position in (0, 3, 31, 32, 127, 128, 1023, 1024, 8191, 8192, 19_999):
+        x = sample(20_000, dtype)
+        x[position] = -np.nan if position % 2 else np.nan
+        x[-1] = np.nan
+        check(target, op, x)
+
+
+@pytest.mark.parametrize("op", ["argmin", "argmax"])
+def test_the_first_of_equal_elements_wins(target, op):
+    for dtype in DTYPES:
+        x = (sample((130, 200), "uint8") % 2).astype(dtype)
+        for axis in (None, 0, 1):
+            check(target, op, x.T, axis=axis)
+    for zeros in ([-0.0, 0.0], [0.0, -0.0]):
+        assert getattr(mk, op)(np.array(zeros, "f4"), device=target) == 0
+
+
+@pytest.mark.parametrize("dtype", ["bool", "float16", "float32", "int64"])
+def test_any_and_all_find_a_single_element(target, dtype):
+    size = 100_003
+    for position in (0, 8191, 50_000, size - 1, None):
+        x = (-np.zeros(size)).astype(dtype)
+        if position is not None:
+            x[position] = np.nan if dtype.startswith("float") else 256
+        assert mk.any(x, device=target) == (position is not None)
+        assert mk.all((x == 0).astype(dtype), device=target) == (position is None)
+
+
+def test_any_and_all_stop_once_they_know():
+    """Everything after the first megabyte is unreadable, so going on would crash."""
+    script = """
+        import ctypes, mmap
+        memory = mmap.mmap(-1, 64 << 20)
+        x = np.frombuffer(memory, np.float32)
+        x[10] = 1
+        rest = ctypes.c_void_p(x.ctypes.data + (1 << 20))
+        assert ctypes.CDLL(None).mprotect(rest, ctypes.c_size_t(63 << 20), 0) == 0
+        print(mk.any(x, device="cpu"), mk.all(x, device="cpu"))
+    """
+    assert output_of(script, METAL_KERNELS_NUM_THREADS="1") == "True False"
+
+
+@pytest.mark.smoke
+def test_accumulators_are_wide(target):
+    assert mk.sum(np.ones(20_000, "float16"), device=target) == 20_000
+    assert mk.cumsum(np.ones(4096, "float16"), device=target)[-1] == 4096
+    assert_equal(mk.cumsum(np.ones(300, bool), device=target), np.arange(1, 301))
+    assert mk.mean(np.full(3, 2**63 - 1), device=target) == pytest.approx(2.0**63)
+    assert mk.mean(np.array([2**31 - 1, 2, 2 - 2**31], "int32"), device=target) == 1
+
+
+@pytest.mark.parametrize("op", [op for op in REDUCTIONS + SCANS if op not in RANKINGS])
+def test_empty_inputs(target, op):
+    for axis in (None, 0, 1):
+        check(target, op, np.zeros((3, 0), "float32"), axis=axis)
+
+
+@pytest.mark.parametrize("op", RANKINGS)
+def test_an_empty_axis_has_no_extreme(device, op):
+    x = np.zeros((3, 0), "float32")
+    with pytest.raises(ValueError, match="empty axis"):
+        getattr(mk, op)(x, 1, device=device)
+    check(device, op, x, axis=0)
+
+
+def test_a_broadcast_input(target):
+    x = np.broadcast_to(sample((1, 50)), (70, 50))
+    for op in ("sum", "argmax", "cumsum"):
+        for axis in (None, 0, 1):
+            check(target, op, x, axis=axis)
