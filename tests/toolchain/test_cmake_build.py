@@ -124,3 +124,14 @@ def test_options_reach_the_bundle(tmp_path):
     assert (facts["language"], facts["fill"]) == ("3.2 fast", "-1")
     assert "xcodebuild -downloadComponent MetalToolchain" in facts["metallib"]
     assert "DEVICES left out cuda" in facts["cuda"]
+
+
+@pytest.mark.skipif(not HAS_CUDA, reason="NVRTC exists only for Linux")
+def test_a_list_of_architectures_without_metal(tmp_path):
+    project = ToyProject(tmp_path)
+    project.environment["METAL_KERNELS_CUDA_ARCHITECTURES"] = "120;75"
+    assert "driver 5" in project.configure(METAL_KERNELS_METAL="OFF")
+    project.build()
+    facts = project.describe()
+    assert facts["fill.metal"] == f"fill value{AVX2}, cubin 75, cubin 120, ptx 120"
+    assert facts["metallib"] == "Metal needs a build for macOS."

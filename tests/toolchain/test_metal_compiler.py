@@ -1,4 +1,6 @@
 import json
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,12 @@ from _toolchain.metal_compiler import MetalCompiler, shader_target
 from _toolchain.options import Options
 
 FAKE_XCRUN = str(Path(__file__).parents[1] / "apple/cross/fake_xcrun.py")
+
+
+@pytest.fixture(autouse=True)
+def this_python_first(monkeypatch):
+    """The fake xcrun runs under the python3 on PATH, and a Mac's own is too old."""
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
 
 @pytest.mark.parametrize(
