@@ -3,6 +3,7 @@
 #   make -C tests/apple PYTHON=<python> stand-in headers cross
 #
 # PYTHON's environment needs the project's test group, ziglang, pybind11, cmake and ninja.
+# GoogleTest comes from the system.
 # SLICE=smoke runs only the tests with that marker from tests/python.
 
 PYTHON ?= python3
@@ -20,7 +21,7 @@ PYTEST := cd $(ROOT) && $(PYTHON) -m pytest -q
 ON_STAND_IN := cd $(ROOT) && PYTHONPATH=$(SITE):$(CURDIR)/python ./tests/apple/examined.sh
 SUITE := $(PYTHON) -m pytest -q -p stand_in tests/python -k metal $(if $(SLICE),-m $(SLICE))
 
-.PHONY: stand-in configure build headers cross
+.PHONY: stand-in configure build tidy headers cross
 .NOTPARALLEL:
 
 stand-in: build
@@ -29,7 +30,6 @@ stand-in: build
 	$(ON_STAND_IN) $(SUITE)
 	$(ON_STAND_IN) env STAND_IN=refuse_metallib=1 $(SUITE)
 
-# Also writes the compile_commands.json that clang-tidy needs for Objective-C++.
 configure:
 	cmake -S . -B $(BUILD)/cmake -G Ninja --log-level=ERROR -DCMAKE_BUILD_TYPE=Release \
 	  -DPython_EXECUTABLE=$(shell command -v $(PYTHON)) \
@@ -39,6 +39,12 @@ build: configure
 	cmake --build $(BUILD)/cmake
 	rm -rf $(SITE) && mkdir -p $(SITE) && cp -R $(ROOT)/python/metal_kernels $(SITE)
 	cmake --install $(BUILD)/cmake --prefix $(SITE)
+
+# Only this project compiles Objective-C++ on Linux. The tests include headers of `probes`.
+tidy: configure
+	cmake --build $(BUILD)/cmake --target probes
+	clang-tidy --quiet -p $(BUILD)/cmake $(wildcard stand_in/*.mm stand_in/*.cpp cpp/*.mm cpp/*.cpp) \
+	  $(wildcard $(ROOT)/csrc/backends/metal/*.mm) $(ROOT)/csrc/backends/metal/metallib.cpp
 
 headers: $(APPLE_DOWNLOADS)
 	$(PYTEST) tests/apple/headers
