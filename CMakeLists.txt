@@ -26,6 +26,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 add_subdirectory(metal)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)  # For clang-tidy, which has no use for generated kernels.
 add_subdirectory(csrc)
 
 if(METAL_KERNELS_BUILD_TESTS)

@@ -46,7 +46,5 @@ target_link_libraries(_core PRIVATE mk_ops)
 install(TARGETS _core LIBRARY DESTINATION metal_kernels)
 
 # Parsing headers is most of the cost of these small files, so each target is compiled as one.
-if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
-  set_target_properties(mk_runtime mk_cpu mk_cuda mk_ops _core
-                        PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-endif()
+set_target_properties(mk_runtime mk_cpu mk_cuda mk_ops _core
+                      PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

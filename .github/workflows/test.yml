@@ -45,4 +45,5 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run

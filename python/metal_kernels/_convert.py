@@ -17,7 +17,7 @@ def dtype_named(name: Any) -> np.dtype[Any]:
             import ml_dtypes
         except ImportError:
             raise TypeError("NumPy needs ml_dtypes for bfloat16; pip install ml_dtypes") from None
-        return np.dtype(ml_dtypes.bfloat16)
+        name = ml_dtypes.bfloat16
     dtype: np.dtype[Any] = np.dtype(name)
     return dtype
 

@@ -2,10 +2,9 @@
 
 import os
 
+import metal_kernels as mk
 import pytest
 from hypothesis import HealthCheck, settings
-
-import metal_kernels as mk
 from metal_kernels import _core
 
 TUNINGS = ("cpu", "cuda", "metal")

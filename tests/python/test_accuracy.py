@@ -1,9 +1,8 @@
+import metal_kernels as mk
 import numpy as np
 import pytest
 from support.data import sample
 from support.oracle import ROUNDING
-
-import metal_kernels as mk
 
 SIZE = 3_000_017
 

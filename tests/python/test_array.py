@@ -3,6 +3,7 @@ import gc
 import operator
 import pickle
 
+import metal_kernels as mk
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,8 +12,6 @@ from hypothesis.extra.numpy import basic_indices
 from support import data
 from support.data import DTYPES, sample
 from support.oracle import assert_equal, on_device
-
-import metal_kernels as mk
 
 small_shapes = data.shapes(max_size=500)
 
@@ -68,7 +67,9 @@ def test_views_share_memory_and_keep_it_alive(device):
     assert_equal(turned[None].transpose(2, 0, 1), x[:, None])
 
 
-@pytest.mark.parametrize("name", "add sub mul truediv matmul eq ne lt le gt ge".split())
+@pytest.mark.parametrize(
+    "name", ["add", "sub", "mul", "truediv", "matmul", "eq", "ne", "lt", "le", "gt", "ge"]
+)
 def test_operators(device, name):
     op = getattr(operator, name)
     x, y = (np.arange(1, 10, dtype="f4").reshape(3, 3) ** power for power in (1, 2))

@@ -1,10 +1,9 @@
+import metal_kernels as mk
 import numpy as np
 import pytest
-from support.processes import run_python
-
-import metal_kernels as mk
 from metal_kernels import _core
 from metal_kernels._cli import main
+from support.processes import run_python
 
 
 def test_doctor_lists_devices_images_and_reasons():

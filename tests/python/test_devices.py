@@ -1,9 +1,8 @@
 import pickle
 
+import metal_kernels as mk
 import pytest
 from support.processes import output_of
-
-import metal_kernels as mk
 
 
 def test_the_cpu_is_always_there_and_last():

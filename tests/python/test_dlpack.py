@@ -1,12 +1,11 @@
 import gc
 import weakref
 
+import metal_kernels as mk
 import numpy as np
 import pytest
 from support.data import BFLOAT16, DTYPES, sample
 from support.oracle import assert_equal
-
-import metal_kernels as mk
 
 
 class Tensor:

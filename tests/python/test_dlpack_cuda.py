@@ -1,11 +1,10 @@
 """Sharing with PyTorch and CuPy, each on a stream that does not wait for the default one."""
 
+import metal_kernels as mk
 import numpy as np
 import pytest
 from support.data import sample
 from support.oracle import assert_equal
-
-import metal_kernels as mk
 
 pytestmark = pytest.mark.gpu
 SIZE = 1 << 26

@@ -1,5 +1,6 @@
 import itertools
 
+import metal_kernels as mk
 import numpy as np
 import pytest
 from hypothesis import assume, given
@@ -15,8 +16,6 @@ from support.oracle import (
     on_device,
     quietly,
 )
-
-import metal_kernels as mk
 
 
 def defined(op, *dtypes):

@@ -1,9 +1,8 @@
+import metal_kernels as mk
 import numpy as np
 import pytest
 from numpy.exceptions import AxisError
 from support.data import sample
-
-import metal_kernels as mk
 
 X = sample((3, 4))
 READ_ONLY = np.broadcast_to(X, X.shape)

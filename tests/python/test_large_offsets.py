@@ -2,10 +2,9 @@
 
 import mmap
 
+import metal_kernels as mk
 import numpy as np
 import pytest
-
-import metal_kernels as mk
 
 ROWS, COLUMNS = 4100, 2**20 + 3
 

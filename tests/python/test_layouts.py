@@ -1,11 +1,10 @@
 """NumPy arrays in any layout, and `out=`."""
 
+import metal_kernels as mk
 import numpy as np
 import pytest
 from support.data import sample
 from support.oracle import assert_equal, assert_matches
-
-import metal_kernels as mk
 
 
 def misaligned(x):

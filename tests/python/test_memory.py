@@ -1,12 +1,11 @@
 import sys
 
+import metal_kernels as mk
 import numpy as np
 import pytest
 from support.data import sample
 from support.oracle import assert_equal, check
 from support.processes import output_of
-
-import metal_kernels as mk
 
 
 @pytest.mark.smoke
@@ -55,6 +54,7 @@ def test_the_pool_gives_way_when_host_memory_runs_out():
 
 
 @pytest.mark.gpu
+@pytest.mark.alone
 def test_the_pool_gives_way_when_gpu_memory_runs_out(cuda):
     size = cuda.memory_size // 20
     held = []

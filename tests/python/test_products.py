@@ -1,3 +1,4 @@
+import metal_kernels as mk
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,8 +6,6 @@ from hypothesis import strategies as st
 from support import data
 from support.data import DTYPES, FLOATS, sample
 from support.oracle import assert_equal, check, on_device
-
-import metal_kernels as mk
 
 ALGORITHMS = ["auto", "naive", "tiled", "simdgroup"]
 sizes = st.one_of(st.integers(0, 9), st.integers(1, 70))

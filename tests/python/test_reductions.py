@@ -1,3 +1,4 @@
+import metal_kernels as mk
 import numpy as np
 import pytest
 from hypothesis import assume, given
@@ -6,8 +7,6 @@ from support import data
 from support.data import DTYPES, FLOATS, factors, sample, with_specials
 from support.oracle import RANKINGS, REDUCTIONS, SCANS, assert_equal, check
 from support.processes import output_of
-
-import metal_kernels as mk
 
 
 def input_for(op, shape, dtype, seed=0):

@@ -1,9 +1,8 @@
 """Python threads, the CPU's own threads, and fork."""
 
+import metal_kernels as mk
 import pytest
 from support.processes import output_of
-
-import metal_kernels as mk
 
 
 @pytest.mark.smoke

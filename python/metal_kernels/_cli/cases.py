@@ -79,8 +79,8 @@ def _sample(rng: np.random.Generator, dtype: np.dtype[Any], *shape: int) -> NDAr
 def _factors(rng: np.random.Generator, dtype: np.dtype[Any], *shape: int) -> NDArray[Any]:
     """Numbers whose running product neither overflows nor settles at zero."""
     if _is_float(dtype):
-        return (rng.choice([-1, 1], shape) * rng.uniform(0.995, 1.005, shape)).astype(dtype)
-    return _sample(rng, dtype, *shape) | dtype.type(1)
+        return np.asarray(rng.choice([-1, 1], shape) * rng.uniform(0.995, 1.005, shape), dtype)
+    return np.asarray(_sample(rng, dtype, *shape) | dtype.type(1))
 
 
 def _elementwise(rng: np.random.Generator, dtype: np.dtype[Any]) -> Iterator[Case]:

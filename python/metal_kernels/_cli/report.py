@@ -6,8 +6,7 @@ import platform
 import numpy as np
 
 from .. import __version__, _core
-
-_MINIMUM_DRIVER = {12: 525, 13: 580}
+from .._toolchain.nvrtc import MINIMUM_DRIVER
 
 
 def system_lines() -> list[str]:
@@ -43,7 +42,7 @@ def embedded_lines() -> list[str]:
         metal = f"none: {bundle['why_no_metallib']}"
     if bundle["cuda_images"]:
         major = bundle["cuda_version"] // 1000
-        driver = _MINIMUM_DRIVER.get(major)
+        driver = MINIMUM_DRIVER.get(major)
         needs = f"driver {driver} or later" if driver else f"a driver for CUDA {major}"
         cuda = f"{', '.join(bundle['cuda_images'])}; needs {needs}"
     else:

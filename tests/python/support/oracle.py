@@ -2,10 +2,9 @@
 
 import warnings
 
+import metal_kernels as mk
 import ml_dtypes
 import numpy as np
-
-import metal_kernels as mk
 
 from .data import BFLOAT16, FLOATS
 
@@ -37,6 +36,9 @@ def result_dtype(op, operands, options):
     if op in PRODUCTS:
         op, options = "multiply", {}  # ml_dtypes widens its matmul, for want of a loop.
         operands = [np.ones(1, x.dtype) for x in operands]
+    if any(getattr(x, "dtype", None) == BFLOAT16 for x in operands):
+        # Some versions of ml_dtypes let a Python float widen bfloat16, against NumPy's own rule.
+        operands = [BFLOAT16.type(x) if type(x) is float else x for x in operands]
     dtype = quietly(op, *operands, **options).dtype
     return np.dtype("float32") if dtype == np.float64 else dtype.newbyteorder("=")
 

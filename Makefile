@@ -1,0 +1,62 @@
+# Each target does its own set-up, in .venv/ and build/.
+#
+#   make demo             run the ops on the best device, beside NumPy
+#   make test             the C++ tests, then the Python ones
+#   make lint             ruff, mypy, clang-format, clang-tidy and actionlint
+#   make check-apple      what Linux can tell about the Metal back end (docs/apple.md)
+#   make check-packaging  build wheels, and use them with the checkout gone
+#   make check-all        all of the above but the demo
+#
+# SLICE=smoke shortens the checks that run the whole Python suite again.
+
+PYTHON ?= python3
+
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PYTEST := $(BIN)/python -m pytest -q
+
+.PHONY: demo test install lint check-apple check-packaging check-all clean
+.NOTPARALLEL:
+
+demo: install
+	$(BIN)/python examples/demo.py
+
+test: install .venv/test.group
+	cmake -S . -B build/dev --log-level=WARNING -DMETAL_KERNELS_BUILD_TESTS=ON
+	cmake --build build/dev
+	ctest --test-dir build/dev --output-on-failure --no-tests=error --progress
+	$(PYTEST) --numprocesses=auto --maxprocesses=4 -m "not alone"
+	$(PYTEST) -m alone tests/python
+
+# The build folder is kept, so only what has changed is built again.
+install: .venv/build.group
+	@echo "Building metal_kernels. The first time takes a few minutes."
+	$(PIP_INSTALL) --no-build-isolation --no-deps --force-reinstall . -Cbuild-dir=build/dev \
+	  -Ccmake.define.METAL_KERNELS_BUILD_TESTS=OFF
+
+lint: .venv/lint.group
+	PYTHON=$(CURDIR)/$(BIN)/python bash .ci/lint
+
+check-apple: install .venv/test.group
+	$(MAKE) -C tests/apple PYTHON="$(CURDIR)/$(BIN)/python" stand-in headers cross
+	$(BIN)/metal-kernels check --strict metal/*.metal
+
+check-packaging: .venv/test.group
+	$(PYTEST) tests/packaging
+
+check-all: test lint check-apple check-packaging
+
+clean:
+	rm -rf build .venv
+
+# Dependency groups need pip 25.1.
+.venv/pip.ready:
+	$(PYTHON) -c 'import sys; sys.exit("Python 3.10 or later is needed; use make PYTHON=..." if sys.version_info < (3, 10) else 0)'
+	$(PYTHON) -m venv .venv
+	$(PIP_INSTALL) 'pip>=25.1'
+	touch $@
+
+.venv/%.group: pyproject.toml .venv/pip.ready
+	$(PIP_INSTALL) --group $*
+	touch $@
