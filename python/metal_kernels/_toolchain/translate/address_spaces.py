@@ -18,7 +18,7 @@ def erase_address_spaces(source: Source, declarations: list[Declaration]) -> Non
         else:
             source.replace(index, "")
     for method in declarations:
-        if method.parameters is not None and _is_constructor(source, method):
+        if method.parameters is not None and is_constructor(source, method):
             # C++ has no const constructors.
             after = source.skip(method.parameters)
             if source[after] == "constant":
@@ -36,7 +36,7 @@ def make_constants_constexpr(source: Source, declarations: list[Declaration]) ->
             source.wrap(range(variable.head, variable.head + 1), "constexpr ", "")
 
 
-def _is_constructor(source: Source, method: Declaration) -> bool:
+def is_constructor(source: Source, method: Declaration) -> bool:
     owner = method.owner
     if owner is None or owner.name is None or method.name is None:
         return False
@@ -44,10 +44,10 @@ def _is_constructor(source: Source, method: Declaration) -> bool:
 
 
 def _is_const_already(source: Source, index: int) -> bool:
-    return any(source[other] == "const" for other in _same_specifiers(source, index))
+    return any(source[other] == "const" for other in same_specifiers(source, index))
 
 
-def _same_specifiers(source: Source, start: int) -> Iterator[int]:
+def same_specifiers(source: Source, start: int) -> Iterator[int]:
     """The words on either side that describe the same type."""
     for step in (-1, 1):
         index = start + step

@@ -14,7 +14,7 @@ SPECIFIERS_WITH_ARGUMENTS = frozenset(
     {"decltype", "alignas", "__attribute__", "static_assert", "coherent", "__typeof__"}
 )
 _CLASS_KEYS = frozenset({"struct", "class", "union"})
-_TYPE_KEYWORDS = frozenset({"void", "bool", "char", "short", "int", "long", "float", "auto"}) | {
+TYPE_KEYWORDS = frozenset({"void", "bool", "char", "short", "int", "long", "float", "auto"}) | {
     "signed",
     "unsigned",
 }
@@ -69,7 +69,7 @@ def declared_name(source: Source, span: range) -> int | None:
         if text == "(" and source[index + 1] in ("*", "&"):
             words = (inner for inner in source.inside(index) if source.is_word(inner))
             return next((word for word in words if source[word] not in QUALIFIERS), None)
-        if text in _TYPE_KEYWORDS or text == "decltype":
+        if text in TYPE_KEYWORDS or text == "decltype":
             has_type = True
         elif source.is_word(index) and text not in _NOT_TYPES:
             is_qualified = source[index - 1] in ("::", "template") or source[index + 1] == "::"

@@ -1,5 +1,7 @@
 """Drops declarations that differed from an earlier one only by address space."""
 
+from collections.abc import Iterator
+
 from .declarations import ADDRESS_SPACES, Declaration, Form, declared_name
 from .source import Source
 
@@ -8,6 +10,21 @@ _Words = tuple[str, ...]
 
 def drop_duplicates(source: Source, declarations: list[Declaration]) -> None:
     """Runs after address spaces are erased. Duplicates must agree, as only one can stay."""
+    for first, duplicate in find_duplicates(source, declarations):
+        if _definition(source, first) != _definition(source, duplicate):
+            other = source.tokens[first.head]
+            raise source.tokens[duplicate.head].error(
+                f"this differs from the declaration at {other.file}:{other.line} only by address "
+                "space, but its body differs too. The CPU and CUDA cannot tell address spaces "
+                "apart; give the two different names"
+            )
+        source.erase(duplicate.span)
+
+
+def find_duplicates(
+    source: Source, declarations: list[Declaration]
+) -> Iterator[tuple[Declaration, Declaration]]:
+    """Each duplicate, after the declaration that it repeats."""
     first_with: dict[object, Declaration] = {}
     for declaration in declarations:
         if not _can_be_duplicate(source, declaration):
@@ -18,16 +35,8 @@ def drop_duplicates(source: Source, declarations: list[Declaration]) -> None:
         key = (declaration.namespace, owner, _normalized(source, signature, names))
         first = first_with.setdefault(key, declaration)
         # A true redefinition is left for the compiler to report.
-        if _spaces(source, _signature(first)) == _spaces(source, signature):
-            continue
-        if _definition(source, first) != _definition(source, declaration):
-            other = source.tokens[first.head]
-            raise source.tokens[declaration.head].error(
-                f"this differs from the declaration at {other.file}:{other.line} only by address "
-                "space, but its body differs too. The CPU and CUDA cannot tell address spaces "
-                "apart; give the two different names"
-            )
-        source.erase(declaration.span)
+        if _spaces(source, _signature(first)) != _spaces(source, signature):
+            yield first, declaration
 
 
 def _can_be_duplicate(source: Source, declaration: Declaration) -> bool:

@@ -1,5 +1,6 @@
 """A file's tokens, and the edits that the passes make to them."""
 
+import copy
 from collections.abc import Container, Iterable, Iterator
 
 from ..line_markers import quote
@@ -20,6 +21,13 @@ class Source:
         self._printed = list(self._texts)
         self._before: dict[int, str] = {}
         self._after: dict[int, str] = {}
+
+    def copy(self) -> "Source":
+        """Shares the tokens, but not later edits."""
+        twin = copy.copy(self)
+        twin._printed = list(self._printed)
+        twin._before, twin._after = dict(self._before), dict(self._after)
+        return twin
 
     def __len__(self) -> int:
         return len(self.tokens)

@@ -1,5 +1,6 @@
 """Turns threadgroup variables into references to storage that the group shares."""
 
+from collections.abc import Iterator
 from itertools import count
 
 from .declarations import Declaration, declared_name, function_bodies
@@ -28,6 +29,16 @@ def rewrite_threadgroup_variables(
             )
             source.erase(range(statement.start, statement.stop + 1))
             source.replace(statement.start, code)
+
+
+def threadgroup_variables(
+    source: Source, body: int, words: set[str]
+) -> Iterator[tuple[int, range]]:
+    """The name and declarator of each such variable in a function. See `threadgroup_words`."""
+    for statement in _statements_with(source, body, words):
+        variables = _Variables(source, statement, words)
+        for declarator in filter(variables.is_shared, variables.declarators):
+            yield variables.name(declarator), declarator
 
 
 def threadgroup_words(source: Source) -> set[str]:
@@ -85,7 +96,7 @@ class _Variables:
 
     def is_shared(self, declarator: range) -> bool:
         """False for a thread's own pointer or reference to threadgroup memory."""
-        for text in reversed(self.source.texts(range(declarator.start, self._name(declarator)))):
+        for text in reversed(self.source.texts(range(declarator.start, self.name(declarator)))):
             if text in ("*", "&") or text in self.words:
                 return text in self.words
         return True
@@ -94,7 +105,7 @@ class _Variables:
         source = self.source
         if not self.is_shared(declarator):
             return f"{source.edited(self.specifiers)} {source.edited(declarator)};"
-        name = self._name(declarator)
+        name = self.name(declarator)
         value = source.find(range(name, declarator.stop), ("=", "{")) or declarator.stop
         indices = [*self.specifiers, *range(declarator.start, value)]
         alignments = [
@@ -123,7 +134,7 @@ class _Variables:
         specifiers = self.source.edited(index for index in indices if index not in declarator)
         return f"{specifiers} {self.source.edited(i for i in indices if i in declarator)}"
 
-    def _name(self, declarator: range) -> int:
+    def name(self, declarator: range) -> int:
         ignored = self.words | {"const", "volatile", "thread", "device", "constant"}
         for index in declarator:
             if self.source.is_word(index) and self.source[index] not in ignored:
