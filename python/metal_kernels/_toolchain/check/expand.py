@@ -1,0 +1,85 @@
+"""Preprocesses a shader, standing in for the headers that only Apple's tools have."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ..errors import ToolchainError
+from ..options import Options
+from ..preprocess import preprocess
+from .clang import Message, read_messages
+from .findings import PlacedFinding
+from .vocabulary import OTHER_METAL_HEADERS
+
+_NOT_FOUND = re.compile(r"'(.+)' file not found")
+# Frameworks, and what else the SDK puts within a shader's reach.
+_SDK_HEADER = re.compile(
+    r"[A-Z]\w+/[A-Z]\w*\.h|SceneKit/scn_metal|simd/\w+\.h|metal_\w+"
+    r"|(?:TargetConditionals|Availability|std(?:int|def|bool))\.h"
+)
+_STAND_INS = {
+    "simd": "#include <simd/simd.h>\n",
+    "TargetConditionals.h": "".join(
+        f"#define TARGET_OS_{system} {int(system in ('MAC', 'OSX'))}\n"
+        for system in ("MAC", "OSX", "IPHONE", "IOS", "TV", "VISION", "MACCATALYST", "SIMULATOR")
+    ),
+}
+
+
+@dataclass
+class Expansion:
+    text: str | None = None  # None if preprocessing failed.
+    findings: list[PlacedFinding] = field(default_factory=list)
+    lacks_headers: bool = False  # If so, any undeclared name may be declared in them.
+
+
+def expand(path: Path, options: Options, clang: Sequence[str], scratch: Path) -> Expansion:
+    """`scratch` is an empty folder for the stand-ins."""
+    options = replace(options, include_dirs=(*options.include_dirs, scratch))
+    expansion = Expansion()
+    while True:
+        try:
+            expansion.text = preprocess(path, options, clang).text
+        except ToolchainError as error:
+            messages = read_messages(str(error))
+            if not messages:
+                raise
+            if not _stand_in(messages[-1], scratch, expansion):
+                expansion.findings += [as_error(message, path) for message in messages]
+                return expansion
+        else:
+            return expansion
+
+
+def as_error(message: Message, path: Path) -> PlacedFinding:
+    text = message.text
+    if missing := _NOT_FOUND.fullmatch(text):
+        is_standard = not Path(missing[1]).suffix
+        text += (
+            "; Metal has no C++ standard library, so include <metal_stdlib>"
+            if is_standard
+            else "; add its folder with -I or include_dirs"
+        )
+    if not message.file or message.file.startswith("<"):
+        return PlacedFinding(str(path.absolute()), 1, 1, "error", text)
+    return PlacedFinding(message.file, message.line, message.column, "error", text)
+
+
+def _stand_in(message: Message, scratch: Path, expansion: Expansion) -> bool:
+    """Makes an empty header if the message is that one of Apple's is missing."""
+    missing = _NOT_FOUND.fullmatch(message.text)
+    if missing is None or not _SDK_HEADER.fullmatch(missing[1]) or (scratch / missing[1]).exists():
+        return False
+    header = scratch / missing[1]
+    header.parent.mkdir(exist_ok=True)
+    header.write_text(_STAND_INS.get(Path(missing[1]).parts[0], ""))
+    if missing[1] not in OTHER_METAL_HEADERS:
+        expansion.lacks_headers = True
+        text = (
+            f"'{missing[1]}' is taken to be one of Apple's headers, so what uses it is only partly "
+            "checked; if it is yours, add its folder with -I or include_dirs"
+        )
+        place = (message.file, message.line, message.column)
+        expansion.findings.append(PlacedFinding(*place, "warning", text))
+    return True
