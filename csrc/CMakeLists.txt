@@ -44,6 +44,8 @@ pybind11_add_module(
   bindings/module.cpp bindings/numpy.cpp bindings/ops.cpp)
 target_link_libraries(_core PRIVATE mk_ops)
 install(TARGETS _core LIBRARY DESTINATION metal_kernels)
+# The toolchain compiles shaders against these at run time.
+install(DIRECTORY abi stdlib DESTINATION metal_kernels/csrc)
 
 # Parsing headers is most of the cost of these small files, so each target is compiled as one.
 set_target_properties(mk_runtime mk_cpu mk_cuda mk_ops _core

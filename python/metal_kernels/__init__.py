@@ -1,6 +1,7 @@
 """Metal kernels on NumPy arrays, run on Apple GPUs, NVIDIA GPUs and the CPU."""
 
 from ._array import Array
+from ._check import Diagnostic, check
 from ._core import Device
 from ._creation import asarray, empty, from_dlpack, zeros
 from ._devices import default_device, devices, empty_cache, set_num_threads, synchronize
@@ -44,6 +45,7 @@ __all__ = [
     "CompileError",
     "Device",
     "DeviceError",
+    "Diagnostic",
     "Error",
     "LibraryError",
     "add",
@@ -52,6 +54,7 @@ __all__ = [
     "argmax",
     "argmin",
     "asarray",
+    "check",
     "count_nonzero",
     "cumprod",
     "cumsum",
