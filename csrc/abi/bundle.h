@@ -1,10 +1,11 @@
 // A bundle as it lies in memory: the images of some kernels, with their signatures.
 //
 // Generated code fills these structs and the runtime reads them. They are plain constant data, and
-// this header includes nothing, so that translated kernels never meet a libc name.
+// these headers include no others, so that translated kernels never meet a libc name.
 #pragma once
 
 #include "abi/cpu.h"
+#include "abi/type.h"
 
 /// Raised whenever a struct in abi/ changes its layout or meaning.
 constexpr unsigned kMkAbiVersion = 1;
@@ -27,6 +28,23 @@ struct MkParameter {
   unsigned size;       ///< Of one element; 1 for void.
   unsigned alignment;  ///< Of one element; 1 for void.
   bool writable;
+  MkType type = {};  ///< Of one element.
+  /// For a `[[function_constant(x)]]` parameter: whether the kernel takes it, given its block of
+  /// constants. Null for any other. An absent parameter keeps its place among the arguments, and
+  /// is given a null address, or zeros if CUDA passes it by value.
+  bool (*is_present)(const void* constants) = nullptr;
+};
+
+/// A function constant. Translated kernels read them as they run, so specialising needs no
+/// compiler: the host fills a zeroed block of bytes, of any alignment. The kernels of a unit that
+/// have constants all share one layout.
+struct MkConstant {
+  const char* name;
+  unsigned index;           ///< The n of `[[function_constant(n)]]`.
+  MkType type;              ///< A scalar or a vector.
+  bool required;            ///< False if the source asks `is_function_constant_defined` of it.
+  unsigned value_offset;    ///< Where its components lie in the block, side by side.
+  unsigned defined_offset;  ///< Of a byte that is 1 if it was given a value.
 };
 
 struct MkKernel {
@@ -36,7 +54,13 @@ struct MkKernel {
   unsigned max_group_size;  ///< From max_total_threads_per_threadgroup; 0 if not stated.
   bool cooperative;         ///< May reach a barrier or a SIMD function.
   MkCpuEntry cpu_entry;
-  const char* cuda_entry;  ///< The symbol in the unit's CUDA images.
+  const char* cuda_entry;                 ///< The symbol in the unit's CUDA images.
+  const MkConstant* constants = nullptr;  ///< Those that it can reach.
+  unsigned constant_count = 0;
+  unsigned constants_size = 0;  ///< Of the block, in bytes; 0 if it reaches no constant.
+  /// Null, or why only Metal can run it: a sentence that does not name the kernel. Such a kernel
+  /// lists no parameters or constants, and its entries are null.
+  const char* unsupported = nullptr;
 };
 
 struct MkKernelTable {

@@ -36,6 +36,9 @@ struct MkGroup {
 
   /// The group's one instance of the threadgroup variable numbered `id` within its kernel.
   void* (*threadgroup_variable)(MkGroup* group, unsigned id, unsigned size, unsigned alignment);
+
+  /// The block of function constants (MkConstant). May be null if the kernel reaches none.
+  const void* constants = nullptr;
 };
 
 /// Runs threads `first` to `first + count - 1` of a group, by thread_index_in_threadgroup, each to

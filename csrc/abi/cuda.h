@@ -4,6 +4,10 @@
 // a pointer, the bytes of a value, or an unsigned offset into dynamic shared memory.
 #pragma once
 
+/// The `__constant__` global that holds the block of function constants (MkConstant), in a unit
+/// that has some. Load the module once for each set of values, and fill this before any launch.
+#define MK_CUDA_CONSTANTS_SYMBOL "mk_function_constants"
+
 /// Places one CUDA launch in the Metal grid. Groups at the grid's edge are smaller, so they get a
 /// launch of their own, and `blockDim` is always threads_per_threadgroup.
 struct MkCudaGrid {

@@ -12,6 +12,32 @@ class Binding(IntEnum):
     THREADGROUP = 2
 
 
+Scalar = IntEnum(
+    "Scalar",
+    "structure any boolean int8 uint8 int16 uint16 int32 uint32 int64 uint64 "
+    "float16 bfloat16 float32",
+    start=0,
+)
+
+
+class Type(Structure):
+    _fields_ = (("scalar", c_uint), ("components", c_uint), ("columns", c_uint), ("length", c_uint))
+
+    def describe(self) -> tuple[str, int, int, int]:
+        return Scalar(self.scalar).name, self.components, self.columns, self.length
+
+
+class Constant(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("index", c_uint),
+        ("type", Type),
+        ("required", c_bool),
+        ("value_offset", c_uint),
+        ("defined_offset", c_uint),
+    )
+
+
 class Parameter(Structure):
     _fields_ = (
         ("name", c_char_p),
@@ -21,6 +47,8 @@ class Parameter(Structure):
         ("size", c_uint),
         ("alignment", c_uint),
         ("writable", c_bool),
+        ("type", Type),
+        ("is_present", ctypes.CFUNCTYPE(c_bool, c_char_p)),
     )
 
 
@@ -33,7 +61,15 @@ class Kernel(Structure):
         ("cooperative", c_bool),
         ("cpu_entry", c_void_p),
         ("cuda_entry", c_char_p),
+        ("first_constant", POINTER(Constant)),
+        ("constant_count", c_uint),
+        ("constants_size", c_uint),
+        ("unsupported", c_char_p),
     )
+
+    @property
+    def constants(self) -> list[Constant]:
+        return [self.first_constant[index] for index in range(self.constant_count)]
 
     @property
     def parameters(self) -> list[Parameter]:
