@@ -1,5 +1,6 @@
 """mk.check and `metal-kernels check` as a user meets them, and our own kernels under them."""
 
+import io
 import subprocess
 import sys
 from pathlib import Path
@@ -173,3 +174,10 @@ def test_the_command_goes_on_after_a_missing_file(write, capsys):
     output = capsys.readouterr()
     assert "absent.metal" in output.err
     assert "'double'" in output.out
+
+
+def test_the_command_prints_any_name_on_an_ascii_terminal(write, monkeypatch):
+    terminal = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+    monkeypatch.setattr(sys, "stdout", terminal)
+    assert main(["check", str(write("a.metal", "constant int a = Zoë;"))]) == 1
+    assert rb"'Zo\xeb' is not declared" in terminal.buffer.getvalue()

@@ -134,6 +134,7 @@ VALID = {
     "space after the type": "void f(float device*, Pair const constant&);",
     "space in an alias": "typedef device float D; using C = constant int; void f(D*, C&);",
     "thread before a space": body("thread device float* p[1]; p[0] = d;"),
+    "global name after a header": "template <class T> ::metal::enable_if_t<true, T> f(T);",
     "deduced pointer": body("auto* p = d; const auto& r = *p; d[1] = r;"),
     "variable named as a type": "struct Gain {}; float f(float Gain) { return Gain * Gain; }",
     "function pointer": "using F = void(int); void f(F*, void (*)(int));",
@@ -209,6 +210,7 @@ UNCOVERED = {
         "template <uint N> vec<bool, N> f(vec<bool, N> x) { return x; } void g() { f(bool2(1)); }"
     ),
     "shift by another type": body("d[0] = (int2(2) << uint2(1)).x + (int2(2) >> uint2(1)).x;"),
+    "name whose declaration failed": "using S = simdgroup_float8x8::storage_type; void f(S x) {}",
     "mesh": (
         "[[object]] void o(object_data Pair& p [[payload]], mesh_grid_properties g) "
         "{ threadgroup float s; p.a = s = 1; g.set_threadgroups_per_grid(uint3(1)); }"

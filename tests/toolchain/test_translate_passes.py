@@ -43,6 +43,7 @@ def in_function(body: str) -> str:
             "constant T* a; const constant T* b; constant vec<T, 2> const* c;",
             "const T* a; const T* b; vec<T, 2> const* c;",
         ),
+        ("template <class T> ::a::b c();", "template <class T> ::mk_msl::a::b c();"),
         ("g((constant T* const)a);", "g((const T* const)a);"),
         ("[[maybe_unused]] int a = b[c[0]];", "int a = b[c[0]];"),
         ("\n#pragma clang loop unroll(full)\nfor (;;);", "MK_UNROLL for (;;);"),

@@ -46,5 +46,11 @@ def run(arguments: argparse.Namespace) -> int:
         for diagnostic in diagnostics:
             if diagnostic not in shown:
                 shown.add(diagnostic)
-                print(diagnostic)
+                _print(str(diagnostic))
     return 0 if all_read and not shown else 1
+
+
+def _print(line: str) -> None:
+    """A finding may quote names that the terminal's encoding lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(line.encode(encoding, "backslashreplace").decode(encoding))

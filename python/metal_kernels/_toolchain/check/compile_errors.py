@@ -63,11 +63,24 @@ def compile_errors(
         )
     unchecked = _tokens_that_depend_on({name for _, name in uncovered}, source, declarations)
     unchecked.update(index for index, _ in uncovered)
+    reported = {index for index, _, _ in located}
+    lost_declarations = bool(uncovered)
     for index, message, name in located:
+        # A declaration that our library made fail leaves its name unknown from there on.
+        is_unknown = name is not None or message.text.startswith("no member named")
+        if lost_declarations and is_unknown and _may_be_declared(source, index, reported):
+            continue
         if name and (reason := undeclared.why_surely_missing(name)):
             yield error(index, reason)
         elif index not in unchecked:
-            yield _judge(message, index, source, declarations)
+            found = _judge(message, index, source, declarations)
+            lost_declarations |= found.severity != message.level
+            yield found
+
+
+def _may_be_declared(source: Source, use: int, reported: set[int]) -> bool:
+    """Whether the name first appears somewhere that clang has no complaint about."""
+    return source.texts(range(use + 1)).index(source[use]) not in reported
 
 
 def _tokens_that_depend_on(

@@ -50,6 +50,8 @@ def _continues_a_name(source: Source, colons: int) -> bool:
     if source[before] == ")":
         return source[source.partner(before) - 1] == "decltype"
     if source[before] == ">":
+        if source[source.partner(before) - 1] == "template":
+            return False
         return source.partner(before) != before or not source.tokens[colons].space
     return source.is_word(before) and source[before] not in _WORDS_BEFORE_A_NAME
 
