@@ -37,3 +37,11 @@ def test_an_install_from_git_works_with_the_checkout_gone(new_checkout, new_envi
     environment.install(f"git+{checkout.as_uri()}")
     shutil.rmtree(checkout)
     assert_works_alone(environment)
+
+
+def test_the_check_extra_needs_no_checkout_and_no_other_compiler(wheel, new_environment):
+    environment = new_environment()
+    environment.install(f"{wheel}[check]")
+    source = "kernel void k(device long* x) { x[0] = metal::simd_sum(x[0]); }"
+    script = f"import metal_kernels as mk; print(*mk.check({source!r}))"
+    assert "does not take long" in environment.run(environment.python, "-c", script, PATH="")
