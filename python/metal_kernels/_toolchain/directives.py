@@ -1,10 +1,12 @@
 """Finds a source's preprocessor directives, and the files they include, without evaluating them."""
 
+import codecs
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import limits
 from .errors import ToolchainError
 
 # Whatever can hide a '#', a comment or the end of a line. Words and numbers are taken whole, so
@@ -66,11 +68,37 @@ def split_lines(text: str) -> Iterator[Line]:
 
 
 def read_lines(path: Path) -> list[Line]:
+    return list(split_lines(as_text(read_bytes(path), str(path))))
+
+
+def read_bytes(path: Path) -> bytes:
     try:
-        # Old files have comments in other encodings, and an NSString must be valid UTF-8.
-        return list(split_lines(path.read_text("utf-8-sig", "replace")))
+        with path.open("rb") as file:
+            data = file.read(limits.SOURCE_BYTES + 1)
     except OSError as error:
         raise ToolchainError(f"{path}: cannot be read: {error.strerror}") from error
+    check_size(len(data), str(path))
+    return data
+
+
+def as_text(source: str | bytes, name: str) -> str:
+    """A source as any editor may have saved it, with no byte-order mark and plain line breaks."""
+    check_size(len(source), name)
+    data = source.encode(errors="replace") if isinstance(source, str) else source
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    # Old files have comments in other encodings, and an NSString must be valid UTF-8.
+    text = data.decode("utf-16" if is_wide else "utf-8", "replace").removeprefix("\ufeff")
+    if "\0" in text:
+        raise ToolchainError(f"{name}: holds a NUL byte, so it is not source; save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_size(size: int, name: str) -> None:
+    if size > limits.SOURCE_BYTES:
+        raise ToolchainError(
+            f"{name}: the source is over the limit of {limits.SOURCE_BYTES // limits.MIB} MiB, "
+            "headers included; split it, or pass large tables as buffers"
+        )
 
 
 def find_header(header: str, includer: Path, include_dirs: Sequence[Path]) -> Path | None:

@@ -1,5 +1,9 @@
-"""The toolchain's one error."""
+"""The toolchain's errors."""
 
 
 class ToolchainError(Exception):
     """A source cannot be built. The message gives the place, the cause and the remedy."""
+
+
+class FormatError(ToolchainError):
+    """Bytes are not a metallib or a saved bundle that this release can read."""

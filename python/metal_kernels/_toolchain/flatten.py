@@ -7,11 +7,12 @@ it might be needed, and left out only where it is certain to have been included 
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .directives import Line, find_header, read_lines
+from . import limits
+from .directives import Line, check_size, find_header, read_lines, split_lines
 from .errors import ToolchainError
 from .options import Options
 
@@ -32,10 +33,14 @@ def flatten(sources: Sequence[Path], options: Options) -> Flattened:
 
     #line directives name each file as its #include did, so no absolute path gets into the text.
     """
-    flattener = _Flattener(options)
+    flattener = Flattener(options)
     for source in sources:
         flattener.paste(source, source.name)
-    return Flattened("".join(flattener.output), tuple(flattener.files))
+    return Flattened(define_lines(options) + flattener.take(), tuple(flattener.files))
+
+
+def define_lines(options: Options) -> str:
+    return "".join(f"#define {name} {value}\n" for name, value in options.defines.items())
 
 
 @dataclass(frozen=True)
@@ -81,9 +86,15 @@ def _line_directive(number: int, name: str) -> str:
     return f'#line {number} "{escaped}"\n'
 
 
-class _Flattener:
-    def __init__(self, options: Options) -> None:
-        self.output = [f"#define {name} {value}\n" for name, value in options.defines.items()]
+class Flattener:
+    def __init__(
+        self, options: Options, on_pragma: Callable[[Line, Path], str] | None = None
+    ) -> None:
+        """`on_pragma` gives what stands for a `#pragma metal_kernels` line in some file."""
+        self.output: list[str] = []
+        self._on_pragma = on_pragma
+        self._size = 0
+        self._pastes = 0
         self.files: dict[Path, _File] = {}
         self._include_dirs = options.include_dirs
         self._open: list[Path] = []
@@ -94,11 +105,19 @@ class _Flattener:
         for name in options.defines:
             self._definers[name].add(None)
 
-    def paste(self, path: Path, name: str) -> None:
+    def take(self) -> str:
+        """The text so far. The next text stands alone too, and may also follow this one."""
+        text = "".join(self.output)
+        self.output, self._included = [], [set()]
+        return text
+
+    def paste(self, path: Path, name: str, text: str | None = None) -> None:
+        """`text` stands for the contents of `path`, which then need not exist."""
         key = path.resolve()
-        file = self._load(key)
+        file = self._load(key, text)
         if any(key in branch for branch in self._included):
             return
+        self._check_limits(file, path)
         if key in self._open:
             raise ToolchainError(f"{path}: includes itself; start it with '#pragma once'")
         if file.always_once or file.guard:
@@ -111,9 +130,24 @@ class _Flattener:
             self.output.append("#endif\n")
         self._open.pop()
 
-    def _load(self, key: Path) -> _File:
+    def _check_limits(self, file: _File, path: Path) -> None:
+        self._pastes += 1
+        self._size += sum(len(line.text) for line in file.lines)
+        check_size(self._size, str(path))
+        if len(self._open) > limits.INCLUDE_DEPTH:
+            raise ToolchainError(
+                f"{path}: includes are nested deeper than the limit of {limits.INCLUDE_DEPTH}; "
+                "include the inner headers directly"
+            )
+        if self._pastes > limits.INCLUDE_COUNT:
+            raise ToolchainError(
+                f"{path}: the source is over the limit of {limits.INCLUDE_COUNT} includes; "
+                "start its headers with '#pragma once'"
+            )
+
+    def _load(self, key: Path, text: str | None) -> _File:
         if key not in self.files:
-            lines = read_lines(key)
+            lines = read_lines(key) if text is None else list(split_lines(text))
             has_pragma = any(map(_is_pragma_once, lines))
             self.files[key] = _File(
                 lines,
@@ -126,14 +160,14 @@ class _Flattener:
     def _paste_lines(self, file: _File, path: Path, name: str) -> None:
         # A guard that only its own file defines is no real condition: either its body is read now,
         # or it was read before.
-        own_guard = file.guard is not None and self._definers[file.guard] <= {path.resolve()}
+        own_guard = file.guard is not None and self._definers[file.guard] <= {self._open[-1]}
         base = len(self._included)
         shifted = False
         self.output.append(_line_directive(1, name))
         for line in file.lines:
             if line.directive in (*_BRANCHES, "endif") and len(self._included) == base:
                 raise ToolchainError(f"{path}:{line.number}: #{line.directive} without #if")
-            self._track(line, path, is_guard=own_guard and len(self._included) == base)
+            self._track(line, is_guard=own_guard and len(self._included) == base)
             replaced = self._replace(line, file, path, name)
             if not replaced:
                 self.output.append(line.text)
@@ -144,7 +178,7 @@ class _Flattener:
         if len(self._included) != base:
             raise ToolchainError(f"{path}: an #if has no #endif")
 
-    def _track(self, line: Line, path: Path, is_guard: bool) -> None:
+    def _track(self, line: Line, is_guard: bool) -> None:
         if line.directive in _OPENS:
             self._included.append(self._included[-1] if is_guard else set())
         elif line.directive in _BRANCHES:
@@ -152,7 +186,7 @@ class _Flattener:
         elif line.directive == "endif":
             self._included.pop()
         elif line.directive == "define":
-            self._definers[_macro_name(line)].add(path.resolve())
+            self._definers[_macro_name(line)].add(self._open[-1])
         elif line.directive == "undef":
             macro = _macro_name(line)
             unguarded = {key for key, file in self.files.items() if file.guard == macro}
@@ -165,6 +199,10 @@ class _Flattener:
             return self._paste_header(line, path, name)
         if _is_pragma_once(line):
             self.output.append(f"#define {file.once_macro}\n")
+            return True
+        is_ours = line.directive == "pragma" and _macro_name(line) == "metal_kernels"
+        if is_ours and self._on_pragma:
+            self.output += [_line_directive(line.number, name), self._on_pragma(line, path)]
             return True
         if line.directive in ("if", "elif") and _HAS_INCLUDE.search(line.code):
             code = _HAS_INCLUDE.sub(

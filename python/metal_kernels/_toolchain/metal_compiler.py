@@ -9,10 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import ToolchainError
-from .options import Options
-
-#: The oldest macOS that we support with each language version.
-MINIMUM_MACOS = {(3, 0): 14, (3, 1): 14, (3, 2): 15, (4, 0): 26, (4, 1): 27}
+from .options import MINIMUM_MACOS, Options
 
 _PROBE = "kernel void probe(device float* x [[buffer(0)]]) { x[0] = 1.0f; }\n"
 
@@ -62,14 +59,17 @@ class MetalCompiler:
         """Links through `metal` rather than `metallib`, which takes no deployment target."""
         return self._run([], airs, metallib)
 
-    def build(self, text: str, options: Options) -> bytes:
-        """Turns one flattened source into a metallib."""
+    def build(self, text: str, options: Options, objects: Sequence[bytes] = ()) -> bytes:
+        """Turns one flattened source, and the contents of any AIR files, into a metallib."""
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "source.metal")
             air, metallib = source.with_suffix(".air"), source.with_suffix(".metallib")
             source.write_text(text, "utf-8", "surrogateescape")
             self.compile(source, air, options)
-            self.link([air], metallib)
+            others = [Path(folder, f"object_{number}.air") for number in range(len(objects))]
+            for path, data in zip(others, objects, strict=True):
+                path.write_bytes(data)
+            self.link([air, *others], metallib)
             return metallib.read_bytes()
 
     def probe(self, options: Options) -> Failure | None:

@@ -96,14 +96,17 @@ def find_nvrtc() -> Nvrtc | None:
     return None
 
 
+def nvrtc_file() -> str | None:
+    """The file that `find_nvrtc` tries first, unopened. None leaves it to the system's loader."""
+    library = next(_candidates())
+    return library if Path(library).is_absolute() else None
+
+
 def _candidates() -> Iterator[str]:
     sonames = [f"libnvrtc.so.{major}" for major in MINIMUM_DRIVER]
     # In sys.path's order, which puts an isolated build's requirements first.
-    folders = [
-        Path(entry, "nvidia", package, "lib")
-        for entry in sys.path
-        for package in ("cu13", "cuda_nvrtc")
-    ]
+    wheels = filter(os.path.isdir, (f"{entry or '.'}/nvidia" for entry in sys.path))
+    folders = [Path(wheel, name, "lib") for wheel in wheels for name in ("cu13", "cuda_nvrtc")]
     toolkits = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"]
     folders += [Path(toolkit, lib) for toolkit in toolkits if toolkit for lib in ("lib64", "lib")]
     paths = (folder.absolute() / soname for folder in folders for soname in sonames)

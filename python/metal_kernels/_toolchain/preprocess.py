@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import ToolchainError
+from .headers import header_root
 from .line_markers import parse_line_marker
 from .options import Options
+
+__all__ = ["Preprocessed", "header_root", "preprocess"]
 
 # -undef alone leaves _GNU_SOURCE defined.
 _FLAGS = ("-E", "-x", "c++", "-std=c++17", "-undef", "-nostdinc", "-w", "-U_GNU_SOURCE")
@@ -18,13 +21,6 @@ _FLAGS = ("-E", "-x", "c++", "-std=c++17", "-undef", "-nostdinc", "-w", "-U_GNU_
 class Preprocessed:
     text: str  # With line markers.
     dependencies: tuple[Path, ...]  # The user's files that were read, starting with the shader.
-
-
-def header_root() -> Path:
-    """The folder that holds abi/ and stdlib/: inside an installed package, else in the checkout."""
-    package = Path(__file__).resolve().parent.parent
-    installed = package / "csrc"
-    return installed if installed.is_dir() else package.parent.parent / "csrc"
 
 
 def preprocess(path: Path, options: Options, compiler: Sequence[str]) -> Preprocessed:

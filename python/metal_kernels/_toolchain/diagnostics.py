@@ -1,0 +1,111 @@
+"""Turns a compiler's log into a few errors at the user's own lines."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from .directives import split_lines
+from .line_markers import parse_line_marker
+
+_MAX_ERRORS = 5
+_MAX_WIDTH = 400
+
+# As g++ and clang write a place, and as NVRTC does.
+_PLACED = re.compile(r"(?P<file>.+?)(?::(?P<line>\d+)(?::\d+)?|\((?P<nvrtc_line>\d+)\)):\s+(.*)")
+_ERROR = re.compile(r"(?:fatal |catastrophic )?error(?: #[\w-]+)?: (.*)")
+_CAUSE_BEFORE = re.compile(r"(?:recursively )?required (?:from|by)|in 'constexpr' expansion")
+_CAUSE_AFTER = re.compile(r"note: in instantiation of|note: while substituting")
+_NVRTC_CAUSE = re.compile(r"\s.*instantiation of .* at line (\d+)(?: of (.+))?")
+_EARLIER = re.compile(r"note: .*previous(?:ly)? (?:defin|declar)")
+_REMEDIES = (
+    (
+        r"[^ ]+: No such file or directory|'.+' file not found",
+        "check the header's name, or add its folder to include_dirs",
+    ),
+)
+
+Place = tuple[str, int]
+
+
+@dataclass
+class _Error:
+    text: str
+    places: list[Place]  # Its own, then the uses of templates that led there.
+    earlier: list[Place] = field(default_factory=list)
+
+
+def explain(log: str, texts: Iterable[str]) -> str:
+    """`texts` are the flattened sources, whose files need no longer exist."""
+    lines = dict(pair for text in texts for pair in _source_lines(text))
+    shown: dict[Place | None, str] = {}
+    for error in _read_errors(log):
+        places = list(dict.fromkeys(place for place in error.places if place in lines))
+        # Later errors on one line are mostly echoes of the first.
+        shown.setdefault(places[0] if places else None, _describe(error, places, lines))
+    if len(shown) > 1:
+        shown.pop(None, None)
+    messages = list(shown.values())
+    if len(messages) > _MAX_ERRORS:
+        messages[_MAX_ERRORS:] = [f"and errors on {len(messages) - _MAX_ERRORS} more lines"]
+    return "\n".join(messages) or "\n".join(map(_shorten, _tidy(log).strip().split("\n")[:20]))
+
+
+def _source_lines(text: str) -> Iterator[tuple[Place, str]]:
+    file, number = None, 1
+    for line in split_lines(text):
+        if line.directive == "line" and (marker := parse_line_marker(line.code)):
+            file, number = marker
+            continue
+        for row in line.text.split("\n")[:-1]:
+            if file is not None:
+                yield (file, number), row
+            number += 1
+
+
+def _read_errors(log: str) -> list[_Error]:
+    errors: list[_Error] = []
+    causes: list[Place] = []
+    for row in log.split("\n"):
+        if errors and (cause := _NVRTC_CAUSE.fullmatch(row)):
+            errors[-1].places.append((cause[2] or errors[-1].places[0][0], int(cause[1])))
+        elif not row[:1].isspace() and (match := _PLACED.fullmatch(row)):
+            place, rest = (match["file"], int(match["line"] or match["nvrtc_line"])), match[4]
+            if error := _ERROR.match(rest):
+                errors.append(_Error(error[1], [place, *causes]))
+            elif _CAUSE_BEFORE.match(rest):
+                causes.append(place)
+            elif errors and _CAUSE_AFTER.match(rest):
+                errors[-1].places.append(place)
+            elif errors and _EARLIER.match(rest):
+                errors[-1].earlier.append(place)
+        elif re.search(r": (?:In|At) ", row):
+            causes = []
+    return errors
+
+
+def _describe(error: _Error, places: list[Place], lines: dict[Place, str]) -> str:
+    text = _shorten(_tidy(error.text).removeprefix("#error "))
+    text += "".join(f"; {remedy}" for cause, remedy in _REMEDIES if re.fullmatch(cause, text))
+    if not places:
+        return f"error: {text}"
+    remarks = [(places[0], f"error: {text}")]
+    remarks += [(place, "note: first defined here") for place in error.earlier if place in lines]
+    remarks += [(place, "note: used from here") for place in places[1:2]]
+    return "\n".join(
+        f"{file}:{line}: {remark}\n{line:5} | {_shorten(lines[file, line].rstrip())}"
+        for (file, line), remark in remarks
+    )
+
+
+def _tidy(text: str) -> str:
+    """Takes out the names that translation put in."""
+    from .check.clang import _in_metal_terms
+
+    text = re.sub(r"(?:\{anonymous\}|<unnamed>|\(anonymous namespace\))::", "", text)
+    text = re.sub(r" \[with .*\]| \{aka '[^']*'\}| \[-f[\w-]+\]", "", text)
+    text = re.sub(r"; did you mean '(?:mk_|MK_|Mk|__)[^']*'\?", "", text)
+    return _in_metal_terms(text)
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= _MAX_WIDTH else text[:_MAX_WIDTH] + " ..."

@@ -1,0 +1,10 @@
+"""Where the C++ headers that translated kernels include are."""
+
+from pathlib import Path
+
+
+def header_root() -> Path:
+    """The folder that holds abi/ and stdlib/: inside an installed package, else in the checkout."""
+    package = Path(__file__).resolve().parent.parent
+    installed = package / "csrc"
+    return installed if installed.is_dir() else package.parent.parent / "csrc"

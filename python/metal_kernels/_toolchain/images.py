@@ -1,0 +1,84 @@
+"""Compiled code, and which machines it fits."""
+
+import functools
+import os
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from .container import Record
+from .headers import header_root
+
+AVX2 = "+avx2"
+
+
+class Image(NamedTuple):
+    kind: str  # "cpu", "signatures", "cubin", "ptx" or "metallib".
+    target: str  # Such as "linux-x86_64+avx2", "sm_90" or "macOS 14.0".
+    abi: int  # kMkAbiVersion; 0 for a metallib.
+    version: int  # Of what it needs: 2036 for glibc 2.36, 13000 for CUDA 13.0; else 0.
+    data: bytes
+
+    @staticmethod
+    def read(record: Record) -> "Image":
+        kind, target = record.get("kind", str), record.get("target", str)
+        numbers = record.get("abi", int), record.get("version", int)
+        return Image(kind, target, *numbers, record.data("data"))
+
+    @property
+    def architecture(self) -> int:
+        """90 for sm_90, and 0 for other kinds of target."""
+        match = re.fullmatch(r"sm_([0-9]{1,4})", self.target)
+        return int(match[1]) if match else 0
+
+
+@functools.cache
+def abi_version() -> int:
+    header = (header_root() / "abi" / "bundle.h").read_bytes()
+    return int(header.partition(b"kMkAbiVersion =")[2].partition(b";")[0])
+
+
+@functools.cache
+def host_target() -> str:
+    return f"{sys.platform}-{os.uname().machine}{AVX2 if _has_avx2() else ''}"
+
+
+def libc_version() -> int:
+    try:
+        major, minor = (os.confstr("CS_GNU_LIBC_VERSION") or "").split()[1].split(".")[:2]
+        return 1000 * int(major) + int(minor)
+    except (ValueError, OSError, IndexError):
+        return 0
+
+
+def find_host_image(images: Iterable[Image], with_code: bool) -> Image | None:
+    kinds = ("cpu",) if with_code else ("cpu", "signatures")
+    targets = (host_target(), host_target().removesuffix(AVX2))
+    for image in images:
+        fits = image.abi == abi_version() and image.version <= libc_version()
+        if fits and image.kind in kinds and image.target in targets:
+            return image
+    return None
+
+
+def find_cuda_image(images: Iterable[Image], kind: str, architecture: int) -> Image | None:
+    """A cubin runs on later minor versions only. The driver compiles PTX for anything later."""
+    oldest = architecture // 10 * 10 if kind == "cubin" else 1
+    fitting = (
+        image
+        for image in images
+        if (image.kind, image.abi) == (kind, abi_version())
+        and oldest <= image.architecture <= architecture
+    )
+    return max(fitting, key=lambda image: image.architecture, default=None)
+
+
+def _has_avx2() -> bool:
+    try:
+        with Path("/proc/cpuinfo").open("rb") as file:
+            flags = next((line for line in file if line.startswith(b"flags")), b"")
+    except OSError:
+        return False
+    return {b"avx2", b"fma", b"f16c"} <= set(flags.split())

@@ -1,0 +1,33 @@
+"""Everything that a program is built from, with no reference to any file."""
+
+from typing import NamedTuple
+
+#: What errors call a source that was given as text.
+TEXT_NAME = "<source>"
+
+
+class LinkedObject(NamedTuple):
+    """One or more implementations of the same functions. Texts are flattened."""
+
+    name: str
+    condition: str | None = None  # If given, it is linked only where this macro is defined.
+    metal: str | None = None
+    cuda: str | None = None
+    cpu: str | None = None
+    air: bytes | None = None
+
+    def native(self, device: str) -> str | None:
+        """The C++ that takes the place of its MSL on this kind of device."""
+        return {"cuda": self.cuda, "cpu": self.cpu}.get(device)
+
+
+class Sources(NamedTuple):
+    name: str
+    original: str  # As the user gave it.
+    defines: str  # As #define lines.
+    main: str  # Flattened.
+    objects: tuple[LinkedObject, ...] = ()
+
+    def texts(self) -> list[str]:
+        linked = (text for item in self.objects for text in (item.metal, item.cuda, item.cpu))
+        return [self.main, *filter(None, linked)]
