@@ -1,8 +1,6 @@
 // add, subtract, multiply, divide and negative.
 #include "blocks/map.h"
 
-namespace mk {
-
 struct Add {
   template <typename V>
   static V apply(V a, V b, Settings) {
@@ -40,5 +38,3 @@ MK_FOR_WRAPPING(MK_BINARY, "subtract", Subtract)
 MK_FOR_WRAPPING(MK_BINARY, "multiply", Multiply)
 MK_FOR_FLOATS(MK_BINARY, "divide", Divide)
 MK_FOR_WRAPPING(MK_UNARY, "negative", Negative)
-
-}  // namespace mk

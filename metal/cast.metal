@@ -1,8 +1,6 @@
 // astype, and with it copying and filling. An integer result has the same bits whatever its sign.
 #include "blocks/map.h"
 
-namespace mk {
-
 // A float that no integer of the width holds is undefined in C++ and differs between processors.
 // These give NaN 0 and the others the nearest end, so that every device agrees.
 
@@ -71,5 +69,3 @@ MK_TO_INTEGER("uint64", ulong, "int32", int)
 MK_FOR_ALL(MK_TO_FLOAT, "float16", half)
 MK_FOR_ALL(MK_TO_FLOAT, "bfloat16", Bfloat)
 MK_FOR_ALL(MK_TO_FLOAT, "float32", float)
-
-}  // namespace mk

@@ -1,8 +1,6 @@
 // relu, maximum and minimum. Metal's max and min drop a NaN where NumPy keeps it, so none is used.
 #include "blocks/map.h"
 
-namespace mk {
-
 struct Relu {
   template <typename V>
   static V apply(V a, V, Settings) {
@@ -30,5 +28,3 @@ MK_FOR_SIGNED(MK_UNARY, "relu", Relu)
 MK_FOR_FLOATS(MK_UNARY, "relu", Relu)
 MK_FOR_ALL(MK_BINARY, "maximum", Maximum)
 MK_FOR_ALL(MK_BINARY, "minimum", Minimum)
-
-}  // namespace mk

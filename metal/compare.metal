@@ -1,33 +1,40 @@
 // All six comparisons: the launch says which outcomes count as true.
 #include "blocks/map.h"
 
-namespace mk {
-
 template <typename V>
-inline uchar outcome(V a, V b) {
-  const uchar ordered = (a < b ? uchar(kLess) : uchar(0)) | (a == b ? uchar(kEqual) : uchar(0)) |
-                        (a > b ? uchar(kGreater) : uchar(0));
-  return ordered != 0 ? ordered : uchar(kUnordered);
+inline uchar compare(V a, V b, uint outcomes) {
+  // Choosing in the operands' own width lets a CPU narrow one vector to bytes, rather than three.
+  using Flag = metal::conditional_t<(sizeof(V) == 1), uchar,
+                                    metal::conditional_t<(sizeof(V) == 2), ushort, uint>>;
+  Flag result = Flag((outcomes & kUnordered) != 0);
+  result = a < b ? Flag((outcomes & kLess) != 0) : result;
+  result = a > b ? Flag((outcomes & kGreater) != 0) : result;
+  return uchar(a == b ? Flag((outcomes & kEqual) != 0) : result);
 }
 
 // No one type holds both sides of the next three, so they are compared exactly, in parts.
 
-inline uchar outcome(long a, ulong b) { return a < 0 ? uchar(kLess) : outcome(ulong(a), b); }
-
-inline uchar outcome(ulong a, float b) {
-  if (float(a) != b) return outcome(float(a), b);  // Rounding keeps the order, if not equality.
-  return b >= 18446744073709551616.0f ? uchar(kLess) : outcome(a, ulong(b));
+inline uchar compare(long a, ulong b, uint outcomes) {
+  return a < 0 ? uchar((outcomes & kLess) != 0) : compare(ulong(a), b, outcomes);
 }
 
-inline uchar outcome(long a, float b) {
-  if (float(a) != b) return outcome(float(a), b);
-  return b >= 9223372036854775808.0f ? uchar(kLess) : outcome(a, long(b));
+inline uchar compare(ulong a, float b, uint outcomes) {
+  // Rounding keeps the order, if not equality.
+  if (float(a) != b) return compare(float(a), b, outcomes);
+  return b >= 18446744073709551616.0f ? uchar((outcomes & kLess) != 0)
+                                      : compare(a, ulong(b), outcomes);
+}
+
+inline uchar compare(long a, float b, uint outcomes) {
+  if (float(a) != b) return compare(float(a), b, outcomes);
+  return b >= 9223372036854775808.0f ? uchar((outcomes & kLess) != 0)
+                                     : compare(a, long(b), outcomes);
 }
 
 struct Compare {
   template <typename A, typename B>
   static uchar apply(A a, B b, Settings settings) {
-    return (outcome(a, b) & uchar(settings.outcomes)) != 0 ? 1 : 0;
+    return compare(a, b, settings.outcomes);
   }
 };
 
@@ -36,5 +43,3 @@ MK_FOR_ALL(MK_COMPARE, "compare", Compare)
 MK_KERNEL("compare_int64_uint64", map<Compare, true, Bool, long, ulong>)
 MK_KERNEL("compare_int64_float32", map<Compare, true, Bool, long, float>)
 MK_KERNEL("compare_uint64_float32", map<Compare, true, Bool, ulong, float>)
-
-}  // namespace mk

@@ -1,8 +1,6 @@
 // cumprod.
 #include "blocks/scan.h"
 
-namespace mk {
-
-MK_FOR_WRAPPING(MK_SCAN, "cumprod", Prod)
-
-}  // namespace mk
+MK_FOR_UNSIGNED(MK_SCAN, "cumprod", IntegerProd)
+MK_FOR_FLOATS(MK_SCAN, "cumprod", FloatProd)
+MK_SCAN("cumprod", FloatProd, "scaled", Scaled)

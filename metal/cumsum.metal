@@ -1,8 +1,5 @@
 // cumsum.
 #include "blocks/scan.h"
 
-namespace mk {
-
-MK_FOR_WRAPPING(MK_SCAN, "cumsum", Sum)
-
-}  // namespace mk
+MK_FOR_UNSIGNED(MK_SCAN, "cumsum", IntegerSum)
+MK_FOR_FLOATS(MK_SCAN, "cumsum", FloatSum)

@@ -2,8 +2,6 @@
 #include "blocks/fold.h"
 #include "blocks/results.h"
 
-namespace mk {
-
 template <typename T>
 struct Dot {
   using In = T;
@@ -20,5 +18,3 @@ struct Dot {
 };
 
 MK_FOR_WRAPPING(MK_FOLD, "dot", Dot)
-
-}  // namespace mk

@@ -4,8 +4,6 @@
 #include "blocks/fold.h"
 #include "blocks/results.h"
 
-namespace mk {
-
 /// For a negative float, the bits below its sign; otherwise 0.
 template <typename Bits>
 inline Bits negative_mask(Bits bits, Settings settings) {
@@ -52,7 +50,7 @@ inline C better(C a, C b) {
 }
 
 inline void store_finalist(device uchar* output, long offset, Finalist best, Settings settings) {
-  if (settings.format == kFormatCandidate) {
+  if (settings.format == kFormatAccumulator) {
     store_as(output, offset, best);
   } else {
     store_as(output, offset, best.index);
@@ -95,5 +93,3 @@ struct ArgFinal {
 MK_FOR_UNSIGNED(MK_FOLD, "extreme", Extreme)
 MK_FOR_UNSIGNED(MK_FOLD, "arg", ArgExtreme)
 MK_FOLD_AS("arg_final", ArgFinal)
-
-}  // namespace mk

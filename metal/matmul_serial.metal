@@ -1,8 +1,6 @@
 // The tiled matrix product for one thread a group, in loops that a CPU's compiler vectorises.
 #include "blocks/tile.h"
 
-namespace mk {
-
 /// Copies `lines` runs of `count` elements, widened, into rows `Pitch` apart.
 template <uint Pitch, typename T, typename Acc>
 inline void copy_slice(threadgroup Acc* slice, device const T* first, long line_stride,
@@ -26,18 +24,23 @@ template <typename Tuning, typename Acc>
 inline void add_share(threadgroup Acc* results, threadgroup const Acc* a, threadgroup const Acc* b,
                       uint depth) {
   constexpr uint rows = Tuning::share_rows, columns = Tuning::share_columns;
-  Acc totals[rows][columns] = {};
-  MK_NO_UNROLL
+  Pack<Acc, columns> totals[rows];
+  MK_UNROLL
+  for (uint i = 0; i < rows; ++i) {
+    for (uint j = 0; j < columns; ++j) totals[i].item[j] = results[i * Tuning::columns + j];
+  }
+  MK_UNROLL_4
   for (long k = 0; k < depth; ++k) {
     MK_UNROLL
     for (uint i = 0; i < rows; ++i) {
       const Acc x = a[i * Tuning::depth + k];
-      for (uint j = 0; j < columns; ++j) totals[i][j] += x * b[k * Tuning::columns + j];
+      MK_NO_UNROLL
+      for (uint j = 0; j < columns; ++j) totals[i].item[j] += x * b[k * Tuning::columns + j];
     }
   }
   MK_UNROLL
   for (uint i = 0; i < rows; ++i) {
-    for (uint j = 0; j < columns; ++j) results[i * Tuning::columns + j] += totals[i][j];
+    for (uint j = 0; j < columns; ++j) results[i * Tuning::columns + j] = totals[i].item[j];
   }
 }
 
@@ -52,8 +55,11 @@ template <typename T, typename Tuning>
   threadgroup Acc results[Tuning::rows * width];
   const TilePlace place = find_tile(product, first_group + group, Tuning::rows, width);
 
+  const uint first_row = place.rows.skipped / share_rows * share_rows;
+  const uint first_column = place.columns.skipped / Tuning::share_columns * Tuning::share_columns;
+
   // A share at the edge reaches past what is copied, and reads these zeros there.
-  const uint padded_rows = (place.rows + share_rows - 1) / share_rows * share_rows;
+  const uint padded_rows = (place.rows.size + share_rows - 1) / share_rows * share_rows;
   const uint first_depth = piece_size(product.k, 0, Tuning::depth);
   MK_NO_UNROLL
   for (uint i = 0; i < padded_rows * Tuning::depth; ++i) a_slice[i] = 0;
@@ -66,23 +72,24 @@ template <typename T, typename Tuning>
   for (long k = 0; k < long(product.k); k += Tuning::depth) {
     const uint depth = piece_size(product.k - k, 0, Tuning::depth);
     copy_slice<Tuning::depth>(a_slice, a + place.at.of[kFirst] + k * product.a.depth,
-                              product.a.edge, product.a.depth, place.rows, depth);
+                              product.a.edge, product.a.depth, place.rows.size, depth);
     copy_slice<width>(b_slice, b + place.at.of[kSecond] + k * product.b.depth, product.b.depth,
-                      product.b.edge, depth, place.columns);
+                      product.b.edge, depth, place.columns.size);
     MK_NO_UNROLL
-    for (uint i = 0; i < place.rows; i += share_rows) {
+    for (uint i = first_row; i < place.rows.size; i += share_rows) {
       MK_NO_UNROLL
-      for (uint j = 0; j < place.columns; j += Tuning::share_columns) {
+      for (uint j = first_column; j < place.columns.size; j += Tuning::share_columns) {
         add_share<Tuning, Acc>(results + i * width + j, a_slice + i * Tuning::depth, b_slice + j,
                                depth);
       }
     }
   }
   MK_NO_UNROLL
-  for (uint i = 0; i < place.rows; ++i) {
+  for (long i = place.rows.skipped; i < place.rows.size; ++i) {
+    device T* row = output + place.at.of[kOutput] + i * product.out_row;
     MK_NO_UNROLL
-    for (uint j = 0; j < place.columns; ++j) {
-      store_in_tile(output, product, place, i, j, results[i * width + j]);
+    for (long j = place.columns.skipped; j < place.columns.size; ++j) {
+      row[j * product.out_column] = narrow<T>(results[i * width + j]);
     }
   }
 }
@@ -94,5 +101,3 @@ MK_SERIAL("matmul_serial", SerialTile, "uint8", uchar)
 MK_SERIAL("matmul_serial", SerialTile, "uint16", ushort)
 MK_SERIAL("matmul_serial", SerialTile, "uint32", uint)
 MK_SERIAL("matmul_serial", SerialWideTile, "uint64", ulong)
-
-}  // namespace mk

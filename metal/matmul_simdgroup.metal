@@ -1,8 +1,6 @@
 // The matrix product on simdgroup_matrix: Apple's fast route, and NVIDIA's tensor cores.
 #include "blocks/tile.h"
 
-namespace mk {
-
 /// `Staged` is the type that the matrix instructions read. Totals are always float.
 template <typename T, typename Staged, typename Tuning>
 [[max_total_threads_per_threadgroup(Tuning::threads)]] kernel void matmul_simdgroup(
@@ -26,8 +24,8 @@ template <typename T, typename Staged, typename Tuning>
   const uint side = simd_group % (Tuning::columns / Tuning::share_columns) * Tuning::share_columns;
   Stager<T, Tuning::rows, depth, Tuning::threads> left;
   Stager<T, Tuning::columns, depth, Tuning::threads> right;
-  left.start(a, place.at.of[kFirst], product.a, place.rows, index);
-  right.start(b, place.at.of[kSecond], product.b, place.columns, index);
+  left.start(a, place.at.of[kFirst], product.a, place.rows.size, index);
+  right.start(b, place.at.of[kSecond], product.b, place.columns.size, index);
   left.fetch(piece_size(product.k, 0, depth));
   right.fetch(piece_size(product.k, 0, depth));
 
@@ -71,11 +69,9 @@ template <typename T, typename Staged, typename Tuning>
   for (uint i = 0; i < down * across; ++i) {
     metal::simdgroup_store(totals[i], mine, 8);
     metal::simdgroup_barrier(metal::mem_flags::mem_threadgroup);
-    MK_UNROLL
-    for (uint j = lane; j < lane + 8 * 8; j += kSimdWidth) {
-      store_in_tile(output, product, place, top + i / across * 8 + j / 8,
-                    side + i % across * 8 + j % 8, mine[j]);
-    }
+    const float pair[2] = {mine[2 * lane], mine[2 * lane + 1]};
+    store_in_tile<2>(output, product, place, top + i / across * 8 + lane / 4,
+                     side + i % across * 8 + lane % 4 * 2, pair);
     metal::simdgroup_barrier(metal::mem_flags::mem_threadgroup);
   }
 }
@@ -83,5 +79,3 @@ template <typename T, typename Staged, typename Tuning>
 MK_KERNEL("matmul_simdgroup_float16", matmul_simdgroup<half, half, SimdgroupTile>)
 MK_KERNEL("matmul_simdgroup_bfloat16", matmul_simdgroup<Bfloat, float, SimdgroupTile>)
 MK_KERNEL("matmul_simdgroup_float32", matmul_simdgroup<float, float, SimdgroupTile>)
-
-}  // namespace mk

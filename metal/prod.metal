@@ -2,8 +2,6 @@
 #include "blocks/fold.h"
 #include "blocks/totals.h"
 
-namespace mk {
-
-MK_FOR_WRAPPING(MK_FOLD, "prod", Prod)
-
-}  // namespace mk
+MK_FOR_UNSIGNED(MK_FOLD, "prod", IntegerProd)
+MK_FOR_FLOATS(MK_FOLD, "prod", FloatProd)
+MK_FOLD("prod", FloatProd, "scaled", Scaled)

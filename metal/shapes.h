@@ -38,7 +38,7 @@ enum Format : uint32_t {
   kFormatFloat16,
   kFormatBfloat16,
   kFormatFloat32,
-  kFormatCandidate,  ///< A key and an index, for a later pass of argmin or argmax.
+  kFormatAccumulator,  ///< The op's own struct, for a later pass.
 };
 
 /// The outcomes that make a comparison true.

@@ -2,8 +2,5 @@
 #include "blocks/fold.h"
 #include "blocks/totals.h"
 
-namespace mk {
-
-MK_FOR_WRAPPING(MK_FOLD, "sum", Sum)
-
-}  // namespace mk
+MK_FOR_UNSIGNED(MK_FOLD, "sum", IntegerSum)
+MK_FOR_FLOATS(MK_FOLD, "sum", FloatSum)

@@ -2,8 +2,6 @@
 #include "blocks/fold.h"
 #include "blocks/results.h"
 
-namespace mk {
-
 template <typename Bits>
 struct Count {
   using In = Bits;
@@ -43,5 +41,3 @@ struct Search {
 
 MK_FOR_UNSIGNED(MK_FOLD, "count", Count)
 MK_FOR_UNSIGNED(MK_FOLD, "search", Search)
-
-}  // namespace mk

@@ -13,8 +13,6 @@
 #include "line.h"
 #include "run.h"
 
-namespace mk {
-
 /// Folds this lane's share of a chunk.
 template <typename Op>
 inline typename Op::Acc fold_lane(Line<Op> line, Job job, uint lanes) {
@@ -167,21 +165,30 @@ kernel void fold_columns_serial(device const typename Op::In* first,
   Acc totals[N];
   MK_NO_UNROLL
   for (uint j = 0; j < job.columns; ++j) totals[j] = Op::identity();
+  uint done = 0;
+  if (a_across == 1 && (!Op::paired || b_across == 0)) {
+    // Several rows at once keep several streams from memory going.
+    constexpr uint kRows = 4;
+    MK_NO_UNROLL
+    for (; done + kRows <= job.count; done += kRows) {
+      MK_NO_UNROLL
+      for (long j = 0; j < job.columns; ++j) {
+        Acc total = totals[j];
+        MK_UNROLL
+        for (uint row = 0; row < kRows; ++row) {
+          const long i = long(done) + row;
+          total = Op::combine(total, line.lift(i * line.a_stride + j, i * line.b_stride, uint(i)));
+        }
+        totals[j] = total;
+      }
+    }
+  }
   MK_NO_UNROLL
-  for (uint i = 0; i < job.count; ++i) {
-    const long a_row = long(i) * line.a_stride;
-    const long b_row = long(i) * line.b_stride;
-    if (a_across == 1 && (!Op::paired || b_across == 0)) {
-      MK_NO_UNROLL
-      for (long j = 0; j < job.columns; ++j) {
-        totals[j] = Op::combine(totals[j], line.lift(a_row + j, b_row, i));
-      }
-    } else {
-      MK_NO_UNROLL
-      for (long j = 0; j < job.columns; ++j) {
-        totals[j] =
-            Op::combine(totals[j], line.lift(a_row + j * a_across, b_row + j * b_across, i));
-      }
+  for (long i = done; i < job.count; ++i) {
+    MK_NO_UNROLL
+    for (long j = 0; j < job.columns; ++j) {
+      totals[j] = Op::combine(totals[j], line.lift(i * line.a_stride + j * a_across,
+                                                   i * line.b_stride + j * b_across, uint(i)));
     }
   }
   MK_NO_UNROLL
@@ -189,8 +196,6 @@ kernel void fold_columns_serial(device const typename Op::In* first,
     store_column<Op>(output, sweep, job, j, totals[j], line.settings);
   }
 }
-
-}  // namespace mk
 
 #define MK_FOLD_AS(name, Op)                           \
   MK_KERNEL(name "_rows", fold_rows<Op>)               \

@@ -1,10 +1,7 @@
 // From a thread's number to its place in the arrays.
 #pragma once
 
-#include "../shapes.h"
 #include "types.h"
-
-namespace mk {
 
 struct Offsets {
   long of[kOperands];
@@ -104,5 +101,3 @@ inline bool columns_are_packs(constant Sweep& sweep, Job job, uint operand) {
   return job.columns == N && sweep.across.stride[operand] == 1 &&
          starts_pack<N>(job.at.of[operand] | sweep.along.stride[operand]);
 }
-
-}  // namespace mk

@@ -2,10 +2,7 @@
 // GPUs of hosted Macs are not known to have the SIMD reductions.
 #pragma once
 
-#include "../tunings.h"
-#include "types.h"
-
-namespace mk {
+#include "scaled.h"
 
 /// An element's rank and position, as argmin and argmax compare them.
 template <typename Key, typename Index>
@@ -22,6 +19,11 @@ inline T from_lane(T value, ushort lane) {
 // Metal shuffles nothing wider than 32 bits a component.
 inline ulong from_lane(ulong value, ushort lane) {
   return as_type<ulong>(metal::simd_shuffle(as_type<uint2>(value), lane));
+}
+
+inline Scaled from_lane(Scaled value, ushort lane) {
+  const float digits = from_lane(value.digits, lane);
+  return Scaled{digits, from_lane(value.exponent, lane)};
 }
 
 template <typename Key, typename Index>
@@ -65,5 +67,3 @@ inline Acc simd_scan(Acc mine, uint lanes, uint simd_lane) {
   }
   return mine;
 }
-
-}  // namespace mk

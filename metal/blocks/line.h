@@ -9,8 +9,6 @@
 
 #include "job.h"
 
-namespace mk {
-
 /// The flat index of a chunk's element i is `first + i * stride`.
 struct Positions {
   long first;
@@ -90,5 +88,3 @@ inline void post_answer(device metal::atomic_uint* board, Acc found, Settings se
     metal::atomic_store_explicit(board, settings.ticket, metal::memory_order_relaxed);
   }
 }
-
-}  // namespace mk

@@ -1,10 +1,7 @@
 // Elementwise kernels. An Op has `static Out apply(a, b, Settings)` on widened values.
 #pragma once
 
-#include "../tunings.h"
 #include "job.h"
-
-namespace mk {
 
 /// One input along a job. With a stride of 0 it is one value: broadcast, or a scalar argument.
 template <typename T>
@@ -115,8 +112,6 @@ kernel void map(device const A* first, device const B* second, device Out* outpu
     out[long(i) * out_stride] = apply<Op, Out>(a.at(i), b.at(i), settings);
   }
 }
-
-}  // namespace mk
 
 #define MK_UNARY(op, Op, name, T) MK_KERNEL(op "_" name, map<Op, false, T, T, T>)
 #define MK_BINARY(op, Op, name, T) MK_KERNEL(op "_" name, map<Op, true, T, T, T>)

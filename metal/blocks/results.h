@@ -1,10 +1,7 @@
 // Storing a fold's result in the format that the launch asks for.
 #pragma once
 
-#include "../shapes.h"
 #include "types.h"
-
-namespace mk {
 
 template <typename T>
 inline void store_as(device uchar* output, long offset, T value) {
@@ -39,5 +36,3 @@ inline void store_result(device uchar* output, long offset, ulong value, Setting
 inline void store_result(device uchar* output, long offset, uint value, Settings settings) {
   store_result(output, offset, ulong(value), settings);
 }
-
-}  // namespace mk

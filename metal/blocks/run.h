@@ -4,8 +4,7 @@
 
 #include "lanes.h"
 #include "line.h"
-
-namespace mk {
+#include "scaled.h"
 
 /// Integer arithmetic is associative, so the compiler finds the vector lanes itself.
 template <typename Op, typename Acc>
@@ -53,6 +52,30 @@ inline float fold_run(Line<Op> line, uint count, float identity) {
   return Op::combine(totals[0], line.fold(identity, whole, count, 1));
 }
 
+/// Products need only one level, since their error does not depend on the order.
+template <typename Op>
+inline Scaled fold_run(Line<Op> line, uint count, Scaled total) {
+  constexpr uint kLanes = 64;
+  if (!line.dense() || count < 2 * kLanes) return line.fold(total, 0, count, 1);
+
+  const uint whole = count / kLanes * kLanes;
+  float digits[kLanes], exponents[kLanes];
+  for (uint j = 0; j < kLanes; ++j) digits[j] = total.digits;
+  for (uint j = 0; j < kLanes; ++j) exponents[j] = total.exponent;
+  MK_NO_UNROLL
+  for (ulong i = 0; i < whole; i += kLanes) {
+    MK_NO_UNROLL
+    for (ulong j = 0; j < kLanes; ++j) {
+      const Scaled next = times(Scaled{digits[j], exponents[j]}, line.dense_at(i + j));
+      digits[j] = next.digits;
+      exponents[j] = next.exponent;
+    }
+  }
+  MK_NO_UNROLL
+  for (uint j = 0; j < kLanes; ++j) total = times(total, Scaled{digits[j], exponents[j]});
+  return line.fold(total, whole, count, 1);
+}
+
 /// Tracking an index does not vectorise, so find the block with the best key, then search it.
 template <typename Op, typename Key>
 inline Candidate<Key, uint> fold_run(Line<Op> line, uint count, Candidate<Key, uint> identity) {
@@ -74,5 +97,3 @@ inline Candidate<Key, uint> fold_run(Line<Op> line, uint count, Candidate<Key, u
   while (line.dense_at(best.index).key != best.key && best.index + 1 < count) ++best.index;
   return best;
 }
-
-}  // namespace mk

@@ -7,8 +7,6 @@
 #include "lanes.h"
 #include "totals.h"
 
-namespace mk {
-
 template <typename Op>
 inline typename Op::Acc carry_into(device const typename Op::Acc* carries, constant Sweep& sweep,
                                    Job job, uint column) {
@@ -34,12 +32,12 @@ inline void read_items(thread typename Op::Acc* items, device const typename Op:
   }
 }
 
-template <uint N, typename Out, typename Acc>
-inline void write_items(device Out* first, thread const Acc* items, long stride, uint count,
-                        bool is_pack) {
-  Pack<Out, N> pack;
+template <typename Op, uint N>
+inline void write_items(device typename Op::Running* first, thread const typename Op::Acc* items,
+                        long stride, uint count, bool is_pack) {
+  Pack<typename Op::Running, N> pack;
   MK_UNROLL
-  for (uint j = 0; j < N; ++j) pack.item[j] = narrow<Out>(items[j]);
+  for (uint j = 0; j < N; ++j) pack.item[j] = Op::running(items[j]);
   if (is_pack) return store_pack<N>(first, pack);
   MK_UNROLL
   for (uint j = 0; j < N; ++j) {
@@ -83,8 +81,8 @@ kernel void scan_rows(device const typename Op::In* input, device const typename
 
     MK_UNROLL
     for (uint j = 0; j < N; ++j) items[j] = Op::combine(before, items[j]);
-    write_items<N>(output + job.at.of[kOutput] + long(i) * out_stride, items, out_stride, left,
-                   out_packs && left >= N);
+    write_items<Op, N>(output + job.at.of[kOutput] + long(i) * out_stride, items, out_stride, left,
+                       out_packs && left >= N);
   }
 }
 
@@ -109,11 +107,11 @@ kernel void scan_rows_serial(device const typename Op::In* input,
     MK_NO_UNROLL
     for (; i + N <= job.count; i += N) {
       Acc part = line.dense_at(i);
-      out[i] = narrow<Out>(Op::combine(carry, part));
+      out[i] = Op::running(Op::combine(carry, part));
       MK_UNROLL
       for (uint j = 1; j < N; ++j) {
         part = Op::combine(part, line.dense_at(i + j));
-        out[i + j] = narrow<Out>(Op::combine(carry, part));
+        out[i + j] = Op::running(Op::combine(carry, part));
       }
       carry = Op::combine(carry, part);
     }
@@ -121,7 +119,7 @@ kernel void scan_rows_serial(device const typename Op::In* input,
   MK_NO_UNROLL
   for (; i < job.count; ++i) {
     carry = Op::combine(carry, line.at(uint(i)));
-    out[long(i) * out_stride] = narrow<Out>(carry);
+    out[long(i) * out_stride] = Op::running(carry);
   }
 }
 
@@ -151,8 +149,8 @@ kernel void scan_columns(device const typename Op::In* input,
                       sweep.across.stride[kFirst], job.columns, in_packs, settings);
     MK_UNROLL
     for (uint j = 0; j < N; ++j) totals[j] = Op::combine(totals[j], items[j]);
-    write_items<N>(output + job.at.of[kOutput] + long(i) * sweep.along.stride[kOutput], totals,
-                   sweep.across.stride[kOutput], job.columns, out_packs);
+    write_items<Op, N>(output + job.at.of[kOutput] + long(i) * sweep.along.stride[kOutput], totals,
+                       sweep.across.stride[kOutput], job.columns, out_packs);
   }
 }
 
@@ -182,19 +180,17 @@ kernel void scan_columns_serial(device const typename Op::In* input,
       MK_NO_UNROLL
       for (long j = 0; j < job.columns; ++j) {
         totals[j] = Op::combine(totals[j], line.lift(row + j, 0, i));
-        out[j] = narrow<Out>(totals[j]);
+        out[j] = Op::running(totals[j]);
       }
     } else {
       MK_NO_UNROLL
       for (long j = 0; j < job.columns; ++j) {
         totals[j] = Op::combine(totals[j], line.lift(row + j * in_across, 0, i));
-        out[j * out_across] = narrow<Out>(totals[j]);
+        out[j * out_across] = Op::running(totals[j]);
       }
     }
   }
 }
-
-}  // namespace mk
 
 #define MK_SCAN(op, Op, name, T)                                 \
   MK_KERNEL(op "_" name "_rows", scan_rows<Op<T>>)               \

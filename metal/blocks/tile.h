@@ -1,37 +1,62 @@
 // What the matrix product kernels share: finding a tile, and staging slices of its factors.
 #pragma once
 
-#include "../tunings.h"
 #include "job.h"
 
-namespace mk {
+/// Where a tile lies along m or n. The last tile is moved back to end with the result, so that its
+/// loads need no bounds checks, and it then skips what its neighbour stores.
+struct Span {
+  long first;
+  uint skipped;
+  uint size;  ///< Less than the tile's only if the whole result is.
+};
+
+inline Span span_of(ulong extent, ulong tile, uint size) {
+  const uint own = piece_size(extent, tile, size);
+  const uint skipped = tile > 0 ? size - own : 0;
+  return Span{long(tile * size - skipped), skipped, own + skipped};
+}
 
 /// The part of a result that one threadgroup computes.
 struct TilePlace {
   Offsets at;  ///< Of its first row of a, first column of b and first result.
-  uint rows;   ///< Fewer than the tile's at the result's edge.
-  uint columns;
+  Span rows;
+  Span columns;
 };
 
-inline TilePlace find_tile(constant Product& product, ulong number, uint rows, uint columns) {
-  const ulong column = take_coordinate(number, product.tile_columns);
-  const ulong row = take_coordinate(number, product.tile_rows);
+inline TilePlace find_tile(constant Product& product, ulong number, uint height, uint width) {
+  const Span columns = span_of(product.n, take_coordinate(number, product.tile_columns), width);
+  const Span rows = span_of(product.m, take_coordinate(number, product.tile_rows), height);
   Offsets at = origin_of(product.batch);
   advance(at, number, product.batch);
-  const long top = long(row * rows);
-  const long left = long(column * columns);
-  at.of[kFirst] += top * product.a.edge;
-  at.of[kSecond] += left * product.b.edge;
-  at.of[kOutput] += top * product.out_row + left * product.out_column;
-  return TilePlace{at, piece_size(product.m, row, rows), piece_size(product.n, column, columns)};
+  at.of[kFirst] += rows.first * product.a.edge;
+  at.of[kSecond] += columns.first * product.b.edge;
+  at.of[kOutput] += rows.first * product.out_row + columns.first * product.out_column;
+  return TilePlace{at, rows, columns};
 }
 
-template <typename T, typename Acc>
+inline bool owns(Span span, uint first, uint count) {
+  return first >= span.skipped && first + count <= span.size;
+}
+
+/// Stores the N results of a row from `column` on, or those of them that belong to the tile.
+template <uint N, typename T, typename Acc>
 inline void store_in_tile(device T* output, constant Product& product, TilePlace place, uint row,
-                          uint column, Acc total) {
-  if (row >= place.rows || column >= place.columns) return;
-  const long offset = long(row) * product.out_row + long(column) * product.out_column;
-  output[place.at.of[kOutput] + offset] = narrow<T>(total);
+                          uint column, thread const Acc* totals) {
+  if (!owns(place.rows, row, 1)) return;
+  const long offset =
+      place.at.of[kOutput] + long(row) * product.out_row + long(column) * product.out_column;
+  Pack<T, N> results;
+  MK_UNROLL
+  for (uint j = 0; j < N; ++j) results.item[j] = narrow<T>(totals[j]);
+  if (product.out_column == 1 && starts_pack<N>(offset) && owns(place.columns, column, N)) {
+    return store_pack<N>(output + offset, results);
+  }
+  MK_UNROLL
+  for (uint j = 0; j < N; ++j) {
+    if (owns(place.columns, column + j, 1))
+      output[offset + j * product.out_column] = results.item[j];
+  }
 }
 
 /// Moves one factor into threadgroup memory, `Depth` products at a time, through registers, so that
@@ -49,6 +74,7 @@ struct Stager {
   uint depth;
   uint edge_size;  ///< How much of the slice's edge exists.
   bool along_depth;
+  bool whole;  ///< A pack's elements are adjacent, and the slice's edge is full.
   bool aligned;
   Pack<T, 4> held[packs];
 
@@ -70,7 +96,8 @@ struct Stager {
     item_stride = along_depth ? strides.depth : strides.edge;
     pack_stride = other_stride * long(along_depth ? 4 * Threads / Depth : 4 * Threads / Edge);
     slice_stride = strides.depth * long(Depth);
-    aligned = item_stride == 1 && starts_pack<4>(offset | other_stride) && size == Edge;
+    whole = item_stride == 1 && size == Edge;
+    aligned = whole && starts_pack<4>(offset | other_stride);
     next = data + offset + long(edge) * strides.edge + long(depth) * strides.depth;
   }
 
@@ -79,6 +106,11 @@ struct Stager {
     if (aligned && depth_size == Depth) {
       MK_UNROLL
       for (uint p = 0; p < packs; ++p) held[p] = load_pack<4>(next + long(p) * pack_stride);
+    } else if (whole && depth_size == Depth) {
+      MK_UNROLL
+      for (uint i = 0; i < 4 * packs; ++i) {
+        held[i / 4].item[i % 4] = (next + long(i / 4) * pack_stride)[i % 4];
+      }
     } else {
       MK_UNROLL
       for (uint p = 0; p < packs; ++p) {
@@ -116,5 +148,3 @@ struct Stager {
     }
   }
 };
-
-}  // namespace mk

@@ -1,38 +1,69 @@
 // Sum and product, as both the folds and the scans use them.
+//
+// For scans, an op also has a type `Running` and `Running running(Acc)`: what they store.
 #pragma once
 
 #include "line.h"
 #include "results.h"
+#include "scaled.h"
 
-namespace mk {
-
-/// Floats accumulate in 32 bits. Integers do in 64, and `flip` is their sign bit if they have one.
+/// Integers accumulate in 64 bits. `flip` is their sign bit, if they have one.
 template <typename T, bool Multiplies>
-struct Total {
+struct IntegerTotal {
   using In = T;
   using Second = const T;
-  enum { paired = false, is_float = metal::is_same_v<Value<T>, float> };
-  using Acc = metal::conditional_t<(is_float != 0), float, ulong>;
-  /// What a scan stores.
-  using Running = metal::conditional_t<(is_float != 0), T, ulong>;
+  using Acc = ulong;
+  using Running = ulong;
+  enum { paired = false };
 
-  static float extend(float value, Settings) { return value; }
-  template <typename V>
-  static ulong extend(V value, Settings settings) {
-    return sizeof(V) == 8 ? ulong(value) : ulong(V(value ^ V(settings.flip))) - settings.flip;
+  static Acc identity() { return Multiplies ? 1 : 0; }
+  static Acc lift(T a, T, uint, Settings settings) {
+    return sizeof(T) == 8 ? ulong(a) : ulong(T(a ^ T(settings.flip))) - settings.flip;
   }
-
-  static Acc identity() { return Acc(Multiplies ? 1 : 0); }
   static Acc combine(Acc a, Acc b) { return Multiplies ? a * b : a + b; }
-  static Acc lift(T a, T, uint, Settings settings) { return extend(widen(a), settings); }
+  static Running running(Acc total) { return total; }
   static void store(device uchar* output, long offset, Acc total, Positions, Settings settings) {
     store_result(output, offset, total, settings);
   }
 };
 
 template <typename T>
-using Sum = Total<T, false>;
-template <typename T>
-using Prod = Total<T, true>;
+struct FloatSum {
+  using In = T;
+  using Second = const T;
+  using Acc = float;
+  using Running = T;
+  enum { paired = false };
 
-}  // namespace mk
+  static Acc identity() { return 0.0f; }
+  static Acc lift(T a, T, uint, Settings) { return widen(a); }
+  static Acc combine(Acc a, Acc b) { return a + b; }
+  static Running running(Acc total) { return narrow<T>(total); }
+  static void store(device uchar* output, long offset, Acc total, Positions, Settings settings) {
+    store_result(output, offset, total, settings);
+  }
+};
+
+/// T is a float type, or Scaled for what an earlier pass left.
+template <typename T>
+struct FloatProd {
+  using In = T;
+  using Second = const T;
+  using Acc = Scaled;
+  using Running = T;
+  enum { paired = false };
+
+  static Acc identity() { return Scaled{1.0f, 0.0f}; }
+  static Acc lift(T a, T, uint, Settings) { return scaled(widen(a)); }
+  static Acc combine(Acc a, Acc b) { return times(a, b); }
+  static Running running(Acc total) { return narrow_scaled(total, T()); }
+  static void store(device uchar* output, long offset, Acc total, Positions, Settings settings) {
+    if (settings.format == kFormatAccumulator) return store_as(output, offset, total);
+    store_result(output, offset, unscaled(total), settings);
+  }
+};
+
+template <typename T>
+using IntegerSum = IntegerTotal<T, false>;
+template <typename T>
+using IntegerProd = IntegerTotal<T, true>;

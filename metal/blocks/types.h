@@ -3,6 +3,12 @@
 
 #include <metal_stdlib>
 
+#include "../shapes.h"
+#include "../tunings.h"
+
+// The kernels themselves are in no namespace, since Metal makes one part of a kernel's name.
+using namespace mk;
+
 #define MK_UNROLL _Pragma("clang loop unroll(full)")
 #define MK_UNROLL_4 _Pragma("clang loop unroll_count(4)")
 #define MK_NO_UNROLL _Pragma("clang loop unroll(disable)")
@@ -20,13 +26,11 @@
   F(op, Op, "int8", char)        \
   F(op, Op, "int16", short) F(op, Op, "int32", int) F(op, Op, "int64", long)
 #define MK_FOR_FLOATS(F, op, Op) \
-  F(op, Op, "float16", half) F(op, Op, "bfloat16", mk::Bfloat) F(op, Op, "float32", float)
+  F(op, Op, "float16", half) F(op, Op, "bfloat16", Bfloat) F(op, Op, "float32", float)
 #define MK_FOR_WRAPPING(F, op, Op) MK_FOR_UNSIGNED(F, op, Op) MK_FOR_FLOATS(F, op, Op)
-#define MK_FOR_BOOL(F, op, Op) F(op, Op, "bool", mk::Bool)
+#define MK_FOR_BOOL(F, op, Op) F(op, Op, "bool", Bool)
 #define MK_FOR_ALL(F, op, Op) \
   MK_FOR_BOOL(F, op, Op) MK_FOR_SIGNED(F, op, Op) MK_FOR_WRAPPING(F, op, Op)
-
-namespace mk {
 
 /// NumPy reads any non-zero byte as true, which a C++ bool does not promise.
 struct Bool {
@@ -109,5 +113,3 @@ template <uint N>
 inline bool starts_pack(long offset) {
   return (ulong(offset) & (N - 1)) == 0;
 }
-
-}  // namespace mk

@@ -156,3 +156,18 @@ def test_a_broadcast_input(target):
     for op in ("sum", "argmax", "cumsum"):
         for axis in (None, 0, 1):
             check(target, op, x, axis=axis)
+
+
+@pytest.mark.parametrize("op", ["prod", "cumprod"])
+def test_parts_of_a_product_may_overflow_where_the_whole_does_not(target, op):
+    balanced = np.tile(np.array([2.0**40, 2.0**-40], "float32"), 50_000)
+    for x in (np.arange(100_000, dtype="float32"), balanced):
+        assert_equal(getattr(mk, op)(x, device=target), getattr(np, op)(x))
+        columns = np.stack([x, -x], axis=1)
+        assert_equal(getattr(mk, op)(columns, 0, device=target), getattr(np, op)(columns, 0))
+
+
+def test_a_product_that_does_overflow_or_vanish(target):
+    assert mk.prod(np.full(70_001, -3e30, "float32"), device=target) == -np.inf
+    assert mk.prod(np.full(70_001, 1e-30, "float32"), device=target) == 0
+    assert np.isnan(mk.prod(np.array([np.inf, 2, 0], "float32"), device=target))

@@ -5,7 +5,9 @@
 namespace mk {
 namespace {
 
+// Of the accumulators of those names in metal/.
 constexpr size_t kFinalistSize = 16;
+constexpr size_t kScaledSize = 8;
 
 uint64_t sign_bit(DType dtype) { return uint64_t{1} << (8 * size_of(dtype) - 1); }
 
@@ -54,12 +56,13 @@ Settings ranking(DType input, bool minimum) {
 
 Fold total_fold(std::string_view family, DType input, DType result, float divisor) {
   const DType wide = is_float(input) ? DType::float32 : DType::uint64;
-  FoldKernel later{kernel_name(family, wide), size_of(wide), size_of(wide), storing(result)};
+  const bool scaled = family == "prod" && is_float(input);
+  const size_t size = scaled ? kScaledSize : size_of(wide);
+  FoldKernel later{scaled ? "prod_scaled" : kernel_name(family, wide), size, size, storing(result)};
   later.settings.divisor = divisor;
-  FoldKernel first{kernel_name(family, wrapping_type(input)), size_of(input), size_of(wide),
-                   later.settings};
+  FoldKernel first{kernel_name(family, wrapping_type(input)), size_of(input), size, later.settings};
   first.settings.flip = is_signed(input) ? sign_bit(input) : 0;
-  return {first, later, format_of(wide)};
+  return {first, later, scaled ? kFormatAccumulator : format_of(wide)};
 }
 
 Fold dot_fold(DType dtype) {
@@ -100,7 +103,7 @@ Fold arg_fold(DType input, bool minimum) {
   const size_t candidate_size = 2 * std::max<size_t>(size_of(input), 4);
   return {{kernel_name("arg", bits_type(input)), size_of(input), candidate_size, settings},
           {"arg_final", kFinalistSize, kFinalistSize, settings},
-          kFormatCandidate};
+          kFormatAccumulator};
 }
 
 }  // namespace mk
