@@ -12,6 +12,8 @@ using dlpack::Tensor;
 using dlpack::TypeCode;
 using dlpack::Versioned;
 
+Imported device_with_code("metal_kernels._dlpack", "device_with_code");
+
 TypeCode code_of(DType dtype) {
   if (dtype == DType::bfloat16) return TypeCode::bfloat;
   constexpr std::array kByKind = {TypeCode::boolean, TypeCode::unsigned_integer,
@@ -35,7 +37,7 @@ DType dtype_of(const Tensor& tensor, std::string_view op, std::string_view name)
 }
 
 template <typename Managed>
-Array consume(py::capsule capsule, Device& device, std::string_view op, std::string_view name) {
+Array consume(py::capsule capsule, std::string_view op, std::string_view name) {
   auto* managed = capsule.get_pointer<Managed>();
   bool writable = true;
   if constexpr (std::is_same_v<Managed, Versioned>) {
@@ -46,6 +48,9 @@ Array consume(py::capsule capsule, Device& device, std::string_view op, std::str
     writable = (managed->flags & Versioned::kReadOnly) == 0;
   }
   const Tensor& tensor = managed->tensor;
+  // Not what __dlpack_device__ said: MLX has reported Metal there, and then exported host memory.
+  auto& device =
+      device_with_code.get()(py::make_tuple(tensor.device_type, tensor.device_id)).cast<Device&>();
   const Dims shape(tensor.shape, tensor.shape + tensor.ndim);
   ForeignMemory memory{
       tensor.data,
@@ -63,13 +68,12 @@ Array consume(py::capsule capsule, Device& device, std::string_view op, std::str
   return without_gil([&] { return adopt(device, std::move(memory), owner); });
 }
 
-Array import_capsule(const py::object& capsule, Device& device, std::string_view op,
-                     std::string_view name) {
+Array import_capsule(const py::object& capsule, std::string_view op, std::string_view name) {
   if (PyCapsule_IsValid(capsule.ptr(), Versioned::kName)) {
-    return consume<Versioned>(capsule, device, op, name);
+    return consume<Versioned>(capsule, op, name);
   }
   if (PyCapsule_IsValid(capsule.ptr(), Legacy::kName)) {
-    return consume<Legacy>(capsule, device, op, name);
+    return consume<Legacy>(capsule, op, name);
   }
   throw BufferError(
       text(op, ": __dlpack__ of argument '", name, "' gave no unused DLPack capsule"));

@@ -49,7 +49,7 @@ py::dtype numpy_dtype(DType dtype) {
 
 void refuse_dtype(std::string_view op, std::string_view argument, std::string_view dtype) {
   const std::string start = text(op, ": argument '", argument, "' is ", dtype);
-  if (dtype == "float64") {
+  if (dtype == "float64" && argument != "out") {
     throw TypeError(text(start, ", which Metal lacks; use ", argument, ".astype(\"float32\")"));
   }
   throw TypeError(text(start, "; use an array of bool, integers, float16, bfloat16 or float32"));

@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "bindings/call.h"
 #include "ops/matmul.h"
 #include "ops/reduce.h"
@@ -30,18 +28,25 @@ std::optional<Dims> axes_from(std::string_view op, py::handle axis, size_t rank)
   return axes;
 }
 
-bool holds(DType dtype, const py::object& integer) {
-  const py::int_ limit = py::int_(1) << py::int_(8 * size_of(dtype) - (is_signed(dtype) ? 1 : 0));
-  return integer < limit && integer >= (is_signed(dtype) ? -limit : py::int_(0));
+Imported comparable("metal_kernels._convert", "comparable");
+
+/// Replaces a number that `other`'s integer type may not hold with one that compares alike.
+void make_comparable(std::string_view op, Operand& number, const Operand& other, bool on_left) {
+  if (!number.number || is_float(other.type.dtype)) return;
+  const py::object replacement =
+      comparable.get()(op, number.number, numpy_dtype(other.type.dtype), on_left);
+  number = Operand::from(op, "", replacement, true);
 }
 
-/// NumPy compares an integer array with any Python integer, even one that its type cannot hold.
-/// Such a number is above or below every element, just as an infinity is.
-void allow_any_integer(Operand& number, const Operand& other) {
-  if (!number.type.weak || number.type.dtype != DType::int64 || is_float(other.type.dtype)) return;
-  if (holds(is_integer(other.type.dtype) ? other.type.dtype : DType::int64, number.number)) return;
-  number.number = py::float_(number.number < py::int_(0) ? -INFINITY : INFINITY);
-  number.type = {DType::float32};
+/// Two Python integers can each be too large for any type, but their order is all that matters.
+void make_comparable(std::string_view op, Operand& a, Operand& b) {
+  if (a.number && b.number && PyLong_Check(a.number.ptr()) && PyLong_Check(b.number.ptr())) {
+    const py::int_ order(int{a.number > b.number} - int{a.number < b.number});
+    a = Operand::from(op, "a", order, true);
+    b = Operand::from(op, "b", py::int_(0), true);
+  }
+  make_comparable(op, a, b, true);
+  make_comparable(op, b, a, false);
 }
 
 py::object unary_op(std::string_view op, py::handle x, py::handle out, py::handle device) {
@@ -54,10 +59,7 @@ py::object unary_op(std::string_view op, py::handle x, py::handle out, py::handl
 py::object binary_op(std::string_view op, py::handle a, py::handle b, py::handle out,
                      py::handle device) {
   std::array operands = {Operand::from(op, "a", a, true), Operand::from(op, "b", b, true)};
-  if (is_comparison(op)) {
-    allow_any_integer(operands[0], operands[1]);
-    allow_any_integer(operands[1], operands[0]);
-  }
+  if (is_comparison(op)) make_comparable(op, operands[0], operands[1]);
   const std::array<DType, 2> types = binary_input_types(op, operands[0].type, operands[1].type);
   std::array<Scalar, 2> scalars{};
   for (size_t i = 0; i < operands.size(); ++i) {
@@ -73,10 +75,10 @@ py::object binary_op(std::string_view op, py::handle a, py::handle b, py::handle
 }
 
 py::object reduce_op(std::string_view op, py::handle x, py::handle axis, py::handle dtype,
-                     py::handle out, bool keepdims, py::handle device) {
+                     py::handle out, const py::object& keepdims, py::handle device) {
   const Operand input = Operand::from(op, "x", x);
   const ReduceOptions options{axes_from(op, axis, input.array.rank()), dtype_argument(op, dtype),
-                              keepdims};
+                              py::bool_(keepdims)};
   Call call(op, {&input}, out, device);
   return call.run(
       [&](const OptionalArray& target) { return reduce(op, call.place(input), options, target); });

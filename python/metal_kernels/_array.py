@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from . import _core, _dlpack, _views
+from ._convert import is_python_data
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
@@ -107,8 +108,10 @@ class Array:
         return _core.asarray(self, dtype, None, copy or None)
 
     def copy(self) -> Array:
-        """A new array on the same device."""
-        return _core.asarray(self, None, None, True)
+        """A new array on the same device, in C order."""
+        result = _core.new_array("empty", self.shape, self.dtype, self.device)
+        _core.assign(result, self)
+        return result
 
     def numpy(self, *, copy: bool = True) -> NDArray[Any]:
         """Waits for queued work and returns a copy.
@@ -130,6 +133,8 @@ class Array:
         return _views.index(self._storage, key)
 
     def __setitem__(self, key: Any, value: Operand) -> None:
+        if is_python_data(value) and not np.isscalar(value):
+            value = np.asarray(value, self.dtype)
         _core.assign(self[key], value)
 
     def __len__(self) -> int:
@@ -139,6 +144,9 @@ class Array:
 
     def __iter__(self) -> Iterator[Array]:
         return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, value: object) -> bool:
+        return bool(_core.reduce("any", self == value, None, None, None, False, None))
 
     def __bool__(self) -> bool:
         return bool(self.item())
@@ -153,6 +161,9 @@ class Array:
         if self.shape or self.dtype.kind not in "iu":
             raise TypeError("only an integer Array with no axes is an index")
         return operator.index(self.item())
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec and not self.shape else super().__format__(spec)
 
     def __repr__(self) -> str:
         options = np.get_printoptions()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -39,3 +40,29 @@ def host_array(value: Any, op: str, name: str) -> NDArray[Any]:
 def usable_copy(array: NDArray[Any]) -> NDArray[Any]:
     """An aligned copy in native byte order."""
     return array.astype(array.dtype.newbyteorder("="))
+
+
+def comparable(op: str, number: Any, dtype: np.dtype[Any], on_left: bool) -> Any:
+    """A number that compares with every value of an integer or bool `dtype` as `number` does.
+
+    NumPy is exact here, whereas a float would be rounded to float32 and an integer might not fit.
+    """
+    if isinstance(number, float) and math.isfinite(number):
+        if not number.is_integer() and op in ("equal", "not_equal"):
+            return math.nan
+        rounds_up = (op in ("less", "greater_equal")) != on_left
+        number = math.ceil(number) if rounds_up else math.floor(number)
+    if not isinstance(number, int):
+        return number
+    signed = dtype.kind == "i"
+    limit = 1 << (8 * dtype.itemsize - signed)
+    if number >= limit:
+        return math.inf
+    return -math.inf if number < -limit * signed else number
+
+
+def is_python_data(value: object) -> bool:
+    """Whether `value` is numbers with no array type of their own, which convert from the source."""
+    return isinstance(value, (list, tuple, range, int, float)) or (
+        isinstance(value, np.ndarray) and value.ndim == 0 and value.dtype == np.float64
+    )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from . import _core
-from ._convert import dtype_named
+from ._convert import dtype_named, is_python_data
 from ._views import shape_from
 
 if TYPE_CHECKING:
@@ -31,21 +31,16 @@ def asarray(
     An Array or a DLPack tensor is copied only if its type or device has to change. A NumPy array
     is copied unless `copy=False`, which shares its memory or raises ValueError.
     """
-    if isinstance(x, (list, tuple, int, float)) or np.isscalar(x):
-        if copy is False:
-            raise ValueError("asarray: a number or a list needs a copy; leave out copy=False")
-        x = x if dtype is None else _converted_on_host(x, dtype)
-    elif isinstance(x, np.ndarray) and x.dtype.kind == "f" and x.itemsize > 4:
-        # No kernel can read it, but the caller has said what it should become.
-        if dtype is not None and copy is not False:
-            x = _converted_on_host(x, dtype)
-        elif x.ndim == 0 and copy is False:
-            raise ValueError("asarray: a float64 scalar needs a copy; leave out copy=False")
-    return _core.asarray(x, dtype, device, copy)
-
-
-def _converted_on_host(x: object, dtype: DTypeLike) -> Operand:
-    return np.asanyarray(x, dtype_named(dtype))
+    if copy is not None and not isinstance(copy, (bool, np.bool)):
+        raise TypeError(f"asarray: copy must be True, False or None, not {copy!r}")
+    converts = is_python_data(x) or np.isscalar(x)
+    if converts and copy is False:
+        raise ValueError("asarray: a number or a list needs a copy; leave out copy=False")
+    # No kernel can read float64, so it is converted here if the caller has said what to.
+    is_float64 = isinstance(x, np.ndarray) and x.dtype.kind == "f" and x.itemsize > 4
+    if dtype is not None and copy is not False and (converts or is_float64):
+        x = np.asanyarray(x, dtype_named(dtype))
+    return _core.asarray(x, dtype, device, None if copy is None else bool(copy))
 
 
 def from_dlpack(x: SupportsDLPack, *, device: DeviceLike = None, copy: bool | None = None) -> Array:

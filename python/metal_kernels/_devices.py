@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import sys
 from typing import TYPE_CHECKING
 
 from . import _core
@@ -39,4 +40,4 @@ def empty_cache(device: DeviceLike = None) -> None:
 
 def set_num_threads(n: int) -> None:
     """Sets how many threads the CPU device uses. Results do not depend on it."""
-    _core.set_num_threads(operator.index(n))
+    _core.set_num_threads(max(-sys.maxsize, min(operator.index(n), sys.maxsize)))

@@ -24,17 +24,24 @@ def device_code(device: Device) -> tuple[int, int]:
     return _TYPE_OF_KIND[device.kind], device.index
 
 
-def _device_with_code(code: tuple[int, int]) -> Device:
+def device_with_code(code: tuple[int, int]) -> Device:
     kind = _KIND_OF_TYPE.get(int(code[0]))
     if kind is None:
         raise BufferError(f"DLPack device type {code[0]} is not supported; use a CPU tensor")
     return _core.find_device(f"cuda:{code[1]}" if kind == "cuda" else kind)
 
 
-def _wait_for_metal_producer(tensor: Any) -> None:
-    """DLPack does not order work on Metal, so each library is asked in its own way."""
+def _prepare_metal_tensor(tensor: Any, op: str, name: str) -> None:
+    """DLPack does not order work on Metal, so each library is asked to finish in its own way."""
     torch, mlx = sys.modules.get("torch"), sys.modules.get("mlx.core")
     if torch and isinstance(tensor, torch.Tensor):
+        version = tuple(map(int, torch.__version__.split(".")[:2]))
+        if version < (2, 10) and tensor.storage_offset() != 0:
+            # It adds the offset to the buffer's handle, and using that would crash.
+            raise BufferError(
+                f"{op}: PyTorch before 2.10 cannot export '{name}', a slice of an MPS tensor; "
+                f"pass {name}.clone(), or upgrade PyTorch"
+            )
         torch.mps.synchronize()
     elif mlx and isinstance(tensor, mlx.array):
         mlx.eval(tensor)
@@ -42,15 +49,15 @@ def _wait_for_metal_producer(tensor: Any) -> None:
 
 
 def import_tensor(tensor: Any, op: str, name: str) -> Storage:
-    device = _device_with_code(tensor.__dlpack_device__())
+    device = device_with_code(tensor.__dlpack_device__())
+    if device.kind == "metal":
+        _prepare_metal_tensor(tensor, op, name)
     ordering = {"stream": _OUR_CUDA_STREAM} if device.kind == "cuda" else {}
     try:
         capsule = tensor.__dlpack__(max_version=_VERSION, **ordering)
     except TypeError:  # A producer from before DLPack 1.0.
         capsule = tensor.__dlpack__(**ordering)
-    if device.kind == "metal":
-        _wait_for_metal_producer(tensor)
-    return _core.import_capsule(capsule, device, op, name)
+    return _core.import_capsule(capsule, op, name)
 
 
 def _order_for_consumer(storage: Storage, stream: int | None) -> None:
@@ -68,7 +75,7 @@ def export(
     dl_device: tuple[int, int] | None,
     copy: bool | None,
 ) -> Any:
-    device = array.device if dl_device is None else _device_with_code(dl_device)
+    device = array.device if dl_device is None else device_with_code(dl_device)
     try:
         exported = _core.asarray(array, None, device, copy)
     except ValueError as error:

@@ -194,3 +194,21 @@ def test_what_an_array_refuses(device):
         pickle.dumps(d)
     with pytest.raises(ValueError, match="not a shape"):
         mk.zeros((2, -1), device=device)
+
+
+def test_assigned_lists_convert_straight_to_the_arrays_type(device):
+    d = mk.zeros(2, "uint64", device=device)
+    for values in ([2**63 + 1, 1], [2.0**24 + 1, 1]):
+        d[:] = values
+        assert d.numpy().tolist() == values
+    with pytest.raises(OverflowError):
+        d[:] = [-1, 1]
+
+
+def test_copy_gives_c_order(device):
+    assert mk.zeros((3, 5), device=device).T.copy().strides == (12, 4)
+
+
+def test_format_and_membership(device):
+    d = mk.asarray([[0.5, 2.0]], device=device)
+    assert (f"{d[0, 0]:.2f}", 2 in d, 3 in d) == ("0.50", True, False)

@@ -88,6 +88,16 @@ def test_a_consumer_can_ask_for_the_host_or_a_copy(device):
     assert_equal(d, x)
 
 
+def test_the_capsule_says_where_the_memory_is(device):
+    """MLX has reported a Metal device, and then exported host memory."""
+    tensor = Tensor(sample(5))
+    tensor.__dlpack_device__ = mk.zeros(1, device=device).__dlpack_device__
+    tensor.__dlpack__ = lambda **options: sample(5).__dlpack__()
+    taken = mk.from_dlpack(tensor)
+    assert taken.device.kind == "cpu"
+    assert_equal(taken, sample(5))
+
+
 def test_what_cannot_be_taken():
     with pytest.raises(TypeError, match=r"float64.*astype"):
         mk.relu(Tensor(np.zeros(3)))

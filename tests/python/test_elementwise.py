@@ -96,11 +96,21 @@ def test_comparisons_are_exact_where_float32_would_round(device, op):
     check(device, op, unsigned, signed)
 
 
-@pytest.mark.parametrize("number", [-1, 256, 2**63, 2**64 - 1, 2**70, -(2**70)])
-def test_comparing_with_an_integer_that_the_type_cannot_hold(device, number):
+@pytest.mark.parametrize(
+    "number",
+    [-1, 256, 2**63, 2**64 - 1, 2**70, -(2**70), 0.5, -0.5, 1 + 1e-9, 2.0**24 + 1, 1e300, np.nan],
+)
+def test_comparing_integers_with_a_number_that_their_type_cannot_hold(device, number):
     for op, dtype in itertools.product(COMPARISONS, INTEGERS):
-        x = np.append(sample(9, dtype), dtype.type(np.iinfo(dtype).max))
+        edges = np.array([-1, 0, 1, 2, 2**24, 2**24 + 1, 2**24 + 2]).astype(dtype)
+        x = np.append(edges, dtype.type(np.iinfo(dtype).max))
         check(device, op, x, number)
+        check(device, op, number, x)
+
+
+def test_comparing_two_large_python_integers(device):
+    assert mk.equal(2**70, 2**70, device=device)
+    assert mk.less(2**63, 2**63 + 1, device=device)
 
 
 def test_arithmetic_with_such_an_integer_is_refused_as_numpy_does(device):
