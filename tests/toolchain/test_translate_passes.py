@@ -205,10 +205,12 @@ def test_cooperation_is_found_by_name(kernel, cooperative):
         ("}", "closes nothing"),
         ("kernel void k(float x) {}", "constant T& x"),
         ("kernel void k(float* x) {}", "must be a device, constant or threadgroup pointer"),
-        ("kernel void k(S s [[stage_in]]) {}", "stage_in.*do not support"),
-        ("kernel void k(texture2d<float> t) {}", "textures.*not supported"),
-        ("constant bool b [[function_constant(0)]];", "function constants are not supported"),
-        ("vertex float4 v() {}", "vertex functions are not supported"),
+        ("kernel void k(uint v [[vertex_id]]) {}", "vertex_id.*do not support"),
+        ("constant bool b [[function_constant(0)]] = true;", "cannot have an initialiser"),
+        (
+            "constant int a = 1; constant bool b = is_function_constant_defined(a);",
+            "takes the name",
+        ),
         ("void f() { threadgroup int a; }", "only in a kernel"),
         ("kernel void k() {} kernel void k(device int* a) {}", "already defined at a.metal:3"),
         ("[[host_name(k)]] kernel void k() {}", "needs a string"),
@@ -228,7 +230,10 @@ def test_errors_give_the_place_and_the_remedy(text, message):
 def test_no_damage_to_a_file_crashes_the_translator():
     tokens = words(
         HELPERS
-        + """template <typename T, int = 2> kernel void k(device T* a [[buffer(0)]], uint i
+        + """constant int c [[function_constant(0)]];
+        constant int d = is_function_constant_defined(c)
+        ? (int)c / c : 1; struct A { device int* p; }; kernel void a(constant A& a, sampler s) {}
+        template <typename T, int = 2> kernel void k(device T* a [[buffer(0)]], uint i
         [[thread_position_in_grid]]) { threadgroup half t[2], *p; S s = {.b = 1};
         if (i) a->xy = i ? outer(1) : 2; else do { continue; } while (i);
         switch (i) { case 1: sum(); } }

@@ -3,23 +3,55 @@
 
 #include "abi/bundle.h"
 #include "stdlib/cpu/primitives.h"
+#include "stdlib/support/constants.h"
 #include "stdlib/support/launch.h"
 
 #ifdef MK_SIGNATURES_ONLY
-#define MK_PLAIN_ENTRY(Launcher, has_threadgroup_variables) nullptr
+#define MK_PLAIN_ENTRY(Launcher, has_constants, has_threadgroup_variables) nullptr
 #else
-#define MK_PLAIN_ENTRY(Launcher, has_threadgroup_variables) \
-  ::mk_impl::Entry<Launcher>::run_plain<has_threadgroup_variables>
+#define MK_PLAIN_ENTRY(Launcher, has_constants, has_threadgroup_variables) \
+  ::mk_impl::Entry<Launcher>::run_plain<has_constants, has_threadgroup_variables>
 #endif
 
 #if defined(MK_SIGNATURES_ONLY) || defined(MK_PLAIN_ENTRIES_ONLY)
-#define MK_COOPERATIVE_ENTRY(Launcher) nullptr
+#define MK_COOPERATIVE_ENTRY(Launcher, has_constants) nullptr
 #else
-#define MK_COOPERATIVE_ENTRY(Launcher) ::mk_impl::Entry<Launcher>::run_cooperative
+#define MK_COOPERATIVE_ENTRY(Launcher, has_constants) \
+  ::mk_impl::Entry<Launcher>::run_cooperative<has_constants>
 #endif
 
 namespace {
 namespace mk_impl {
+
+/// A copy, whose address no kernel has, so the compiler knows that no store to a buffer changes it.
+thread_local ConstantBlock constants;
+
+inline void load_constants(const void* block) {
+  constants = *static_cast<const ConstantBlock*>(block);
+}
+
+template <typename T>
+mk_msl::metal::remove_cv_t<T> function_constant(unsigned number) {
+  mk_msl::metal::remove_cv_t<T> value;
+  __builtin_memcpy(&value, constants.values[number], sizeof(T));
+  return value;
+}
+
+inline bool is_defined(unsigned number) { return constants.defined[number] != 0; }
+
+/// An MkParameter::is_present.
+template <bool (*Condition)(), bool HasConstants>
+bool is_present(const void* block) {
+  if constexpr (HasConstants) load_constants(block);
+  return Condition();
+}
+
+constexpr MkKernel refused(const char* name, const char* reason) {
+  MkKernel kernel = {};
+  kernel.name = name;
+  kernel.unsupported = reason;
+  return kernel;
+}
 
 inline Size3 size3(const unsigned (&values)[3]) { return {values[0], values[1], values[2]}; }
 
@@ -69,13 +101,16 @@ struct Entry;
 
 template <typename Launcher, typename... P, unsigned... I>
 struct Entry<Launcher, List<P...>, Indices<I...>> {
-  template <bool HasThreadgroupVariables>
+  template <bool HasConstants, bool HasThreadgroupVariables>
   static void run_plain(MkGroup* group, unsigned first, unsigned count) {
+    if constexpr (HasConstants) load_constants(group->constants);
     if constexpr (HasThreadgroupVariables) target::running.group = group;
     for_each_row(group, first, count, bind_row);
   }
 
+  template <bool HasConstants>
   static void run_cooperative(MkGroup* group, unsigned index, unsigned /*count*/) {
+    if constexpr (HasConstants) load_constants(group->constants);
     Launcher::mk_call(start_fiber(group, index),
                       static_cast<typename P::Element*>(group->arguments[I])...);
   }

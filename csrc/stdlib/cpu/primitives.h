@@ -36,6 +36,8 @@
 #define MK_APART(id) void(::mk_impl::target::Rejoin(id))
 
 #define MK_HAS_MATRIX_INSTRUCTIONS 0
+/// Whether a division by zero can stop the process.
+#define MK_DIVISION_TRAPS 1
 
 namespace {
 namespace mk_impl::target {

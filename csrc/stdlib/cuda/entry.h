@@ -2,13 +2,32 @@
 #pragma once
 
 #include "abi/cuda.h"
+#include "stdlib/support/constants.h"
 #include "stdlib/support/launch.h"
 
 // long4 has the largest alignment among Metal's types.
 extern __shared__ __align__(32) unsigned char mk_dynamic_threadgroup_memory[];
 
+#if MK_CONSTANT_COUNT > 0
+// MK_CUDA_CONSTANTS_SYMBOL
+__constant__ __align__(32) unsigned char mk_function_constants[sizeof(mk_impl::ConstantBlock)];
+#endif
+
 namespace {
 namespace mk_impl {
+
+#if MK_CONSTANT_COUNT > 0
+inline const ConstantBlock& constants() {
+  return *reinterpret_cast<const ConstantBlock*>(mk_function_constants);
+}
+
+template <typename T>
+mk_msl::metal::remove_cv_t<T> function_constant(unsigned number) {
+  return *reinterpret_cast<const T*>(constants().values[number]);
+}
+
+inline bool is_defined(unsigned number) { return constants().defined[number] != 0; }
+#endif
 
 inline Size3 size3(const unsigned (&values)[3]) { return {values[0], values[1], values[2]}; }
 

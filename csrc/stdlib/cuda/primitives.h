@@ -23,6 +23,7 @@
 #define MK_APART(id) void()
 
 #define MK_HAS_MATRIX_INSTRUCTIONS (__CUDA_ARCH__ >= 800)
+#define MK_DIVISION_TRAPS 0
 
 // NVRTC names private symbols after the first public one. With none before an unnamed namespace it
 // uses the process id, and builds differ.

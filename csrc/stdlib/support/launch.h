@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abi/bundle.h"
+#include "stdlib/support/signature.h"
 #include "stdlib/support/vector.h"
 
 namespace {
@@ -85,8 +86,10 @@ struct BoundParameter {
     return is_value ? MkBinding::value : MkBinding::pointer;
   }
 
-  static constexpr MkParameter describe(const char* name, const char* type, unsigned slot) {
-    return {name, type, binding(), slot, sizeof(Sized), alignof(Sized), writable};
+  static constexpr MkParameter describe(const char* name, const char* type, unsigned slot,
+                                        bool (*is_present)(const void*)) {
+    return {name,           type,     binding(),    slot,      sizeof(Sized),
+            alignof(Sized), writable, type_of<T>(), is_present};
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stdlib/support/float16.h"
+#include "stdlib/support/integers.h"
 #include "stdlib/support/traits.h"
 
 namespace {
@@ -65,7 +66,7 @@ struct alignas(sizeof(T) * (Packed   ? 1
   Vector() = default;
 
   template <typename S, If<kIsScalar<S>> = 0>
-  constexpr Vector(S value) : Lanes<T, N>(join(T(value), T(value), T(value), T(value))) {}
+  constexpr Vector(S value) : Lanes<T, N>(spread(convert<T>(value))) {}
 
   template <typename... Parts, If<(sizeof...(Parts) > 1) && (kLanes<Parts> && ...) &&
                                   (kLanes<Parts> + ... + 0) == N> = 0>
@@ -110,12 +111,14 @@ struct alignas(sizeof(T) * (Packed   ? 1
     if constexpr (N == 4) return {{x}, {y}, {z}, {w}};
   }
 
+  static constexpr Lanes<T, N> spread(T value) { return join(value, value, value, value); }
+
   /// Spreads the first part into scalars, and goes on to the rest with those moved to the back.
   template <int Done = 0, typename First, typename... Rest>
   static constexpr Lanes<T, N> gather(First first, Rest... rest) {
     constexpr int lanes = kLanes<First>;
     if constexpr (sizeof...(Rest) == N - 1 && Done % N == 0) {
-      return join(T(first), T(rest)...);
+      return join(convert<T>(first), convert<T>(rest)...);
     } else if constexpr (lanes == 1) {
       return gather<Done + 1>(rest..., first);
     } else if constexpr (lanes == 2) {

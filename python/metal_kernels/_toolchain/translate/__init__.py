@@ -9,13 +9,17 @@ from dataclasses import dataclass
 from ..options import Options
 from .address_spaces import erase_address_spaces, make_constants_constexpr
 from .attributes import erase_attributes
-from .declarations import Declaration, find_declarations
+from .constants import Constants
+from .declarations import Declaration, Form, find_declarations
 from .divergence import mark_divergence
 from .duplicates import drop_duplicates
-from .entries import Entry, add_launchers, cpu_table, cuda_entries
+from .entries import Entry, cpu_table, cuda_entries
 from .halves import prefer_float_overloads, unify_half_arms
 from .initializers import order_designators
+from .integers import guard_integers
 from .kernels import Kernel, erase_kernel_keywords, find_kernels
+from .launchers import add_launchers
+from .parameters import supplied_parameters
 from .reachability import COOPERATIVE_NAMES, SIMD_FUNCTIONS, Reachability
 from .source import Source
 from .spelling import (
@@ -28,7 +32,7 @@ from .spelling import (
 )
 from .swizzles import rewrite_swizzles
 from .threadgroup import rewrite_threadgroup_variables, threadgroup_words
-from .unsupported import refuse_unsupported
+from .unsupported import Unsupported
 
 __all__ = ["Translation", "translate"]
 
@@ -37,43 +41,67 @@ __all__ = ["Translation", "translate"]
 class Translation:
     cpu: str
     cuda: str
-    kernel_names: tuple[str, ...]
+    kernel_names: tuple[str, ...]  # In the table's order, including those that only Metal runs.
 
 
 def translate(text: str, options: Options) -> Translation:
     """`text` comes from `preprocess`. Raises ToolchainError, with the user's file and line."""
     source = Source(text)
     declarations = find_declarations(source)
-    refuse_unsupported(source, declarations)
     functions, kernels = find_kernels(source, declarations)
+    refused, dropped = _find_unsupported(source, declarations, kernels)
+    if dropped:
+        source = source.without(dropped)
+        declarations = find_declarations(source)
+        functions, kernels = find_kernels(source, declarations)
     definitions = [function.declaration for function in functions]
     reachability = Reachability(source, _without(declarations, definitions, kernels))
-    entries = _entries(source, kernels, reachability)
+    constants = Constants(source, declarations)
+    entries = _entries(source, kernels, reachability, constants)
+    code = [item for item in declarations if item.form is Form.FUNCTION] + constants.computed
 
     rewrite_literals(source)
     rewrite_pragmas(source)
     make_char_signed(source)
     redirect_global_names(source)
+    constants.call_uses()
     erase_kernel_keywords(source, declarations)
     erase_attributes(source, declarations)
     erase_address_spaces(source, declarations)
-    make_constants_constexpr(source, declarations)
+    make_constants_constexpr(source, _without(declarations, constants.computed, []))
     overload_member_specializations(source, declarations)
     rewrite_swizzles(source)
     unify_half_arms(source, declarations)
+    guard_integers(source, code)
+    constants.define()
     rewrite_threadgroup_variables(source, declarations, definitions)
     mark_divergence(source, declarations, reachability.names_leading_to(SIMD_FUNCTIONS))
     order_designators(source, declarations)
     drop_duplicates(source, declarations)
     prefer_float_overloads(source, declarations)
-    add_launchers(source, functions, entries)
+    add_launchers(source, kernels, constants.computed_names)
 
     body = f"namespace {{ namespace {ROOT_NAMESPACE} {{{source.render()}}} }}\n"
+    settings = _settings(source, options, constants)
     return Translation(
-        cpu=_prologue("cpu", source, options) + body + cpu_table(source, entries),
-        cuda=_prologue("cuda", source, options) + body + cuda_entries(source, entries),
-        kernel_names=tuple(kernel.host_name for kernel in kernels),
+        cpu=settings + _includes("cpu") + body + cpu_table(source, entries, refused),
+        cuda=settings + _includes("cuda") + body + cuda_entries(source, entries),
+        kernel_names=(*(kernel.host_name for kernel in kernels), *refused),
     )
+
+
+def _find_unsupported(
+    source: Source, declarations: list[Declaration], kernels: list[Kernel]
+) -> tuple[dict[str, str], list[range]]:
+    """The reason for each kernel that only Metal runs, and all that is to be left out."""
+    unsupported = Unsupported(source, declarations)
+    refused, dropped = {}, unsupported.spans
+    for kernel in kernels:
+        own = unsupported.reason(kernel.declaration)
+        if reason := unsupported.reason(kernel.function.declaration) or own:
+            refused[kernel.host_name] = reason
+            dropped.append(kernel.declaration.span)
+    return refused, dropped
 
 
 def _without(
@@ -83,26 +111,38 @@ def _without(
     return [declaration for declaration in declarations if declaration.span not in spans]
 
 
-def _entries(source: Source, kernels: list[Kernel], reachability: Reachability) -> list[Entry]:
+def _entries(
+    source: Source, kernels: list[Kernel], reachability: Reachability, constants: Constants
+) -> list[Entry]:
     cooperative_names = reachability.names_leading_to(COOPERATIVE_NAMES)
     shared_names = threadgroup_words(source)
     entries = []
     for number, kernel in enumerate(kernels):
-        words = {"operator", *source.texts(kernel.function.declaration.span)}
-        words.update(source.texts(kernel.declaration.span))
-        cooperative = not words.isdisjoint(cooperative_names)
-        entries.append(Entry(kernel, number, cooperative, not words.isdisjoint(shared_names)))
+        definition = kernel.function.declaration
+        words = {"operator", *source.texts(definition.span), *source.texts(kernel.declaration.span)}
+        entry = Entry(
+            kernel,
+            number,
+            cooperative=not words.isdisjoint(cooperative_names),
+            has_threadgroup_variables=not words.isdisjoint(shared_names),
+            parameters=supplied_parameters(source, definition),
+            constants=constants.reached_by(definition, kernel.declaration),
+        )
+        entries.append(entry)
     return entries
 
 
-def _prologue(target: str, source: Source, options: Options) -> str:
+def _settings(source: Source, options: Options, constants: Constants) -> str:
     major, minor = options.language_version
     uses_thread_elements = bool(source.occurrences(("thread_elements",)))
     return (
         f"#define MK_FAST_MATH {int(options.fast_math)}\n"
         f"#define MK_LANGUAGE_VERSION {major * 100 + minor * 10}\n"
         f"#define MK_USES_THREAD_ELEMENTS {int(uses_thread_elements)}\n"
-        f'#include "stdlib/{target}/primitives.h"\n'
-        '#include "stdlib/library.h"\n'
-        f'#include "stdlib/{target}/entry.h"\n'
+        f"#define MK_CONSTANT_COUNT {len(constants.inputs)}\n"
     )
+
+
+def _includes(target: str) -> str:
+    headers = (f"{target}/primitives.h", "library.h", f"{target}/entry.h")
+    return "".join(f'#include "stdlib/{header}"\n' for header in headers)

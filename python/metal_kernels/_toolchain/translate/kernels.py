@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from ..line_markers import unescape
 from .attributes import read_attributes
 from .declarations import Declaration, Form
-from .parameters import Parameter, read_parameters
 from .source import Source
 from .tokens import Kind
 
@@ -16,7 +15,6 @@ class KernelFunction:
 
     declaration: Declaration
     name: int
-    parameters: list[Parameter]
     template_parameters: list[range]
 
 
@@ -85,10 +83,8 @@ def _is_kernel(source: Source, declaration: Declaration) -> bool:
 
 def _read_function(source: Source, declaration: Declaration) -> KernelFunction:
     assert declaration.name is not None
-    assert declaration.parameters is not None
     header = range(0) if declaration.template is None else source.inside(declaration.template)
-    parameters = read_parameters(source, declaration.parameters)
-    return KernelFunction(declaration, declaration.name, parameters, source.split(header))
+    return KernelFunction(declaration, declaration.name, source.split(header))
 
 
 def _host_name(source: Source, declaration: Declaration) -> str | None:

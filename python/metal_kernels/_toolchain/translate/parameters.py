@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .attributes import read_attributes
-from .declarations import ADDRESS_SPACES, declared_name
+from .declarations import ADDRESS_SPACES, Declaration, declared_name
 from .source import Source
 from .tokens import word_set
 
@@ -16,7 +16,7 @@ BUILT_INS = word_set(
     quadgroups_per_threadgroup dispatch_simdgroups_per_threadgroup
     dispatch_quadgroups_per_threadgroup threads_per_simdgroup thread_execution_width"""
 )
-_HARMLESS_ATTRIBUTES = frozenset({"buffer", "threadgroup", "maybe_unused", "unused"})
+_HARMLESS_ATTRIBUTES = word_set("buffer threadgroup function_constant maybe_unused unused")
 
 
 @dataclass(frozen=True)
@@ -27,15 +27,21 @@ class Parameter:
     built_in: str | None
     space: str
     slot: range | None  # The n of [[buffer(n)]] or [[threadgroup(n)]].
+    condition: range | None  # The x of [[function_constant(x)]].
 
     @property
     def is_constant_reference(self) -> bool:
         return self.space == "constant" and "&" in self.type_words
 
 
-def read_parameters(source: Source, parenthesis: int) -> list[Parameter]:
-    parts = source.split(source.inside(parenthesis))
+def read_parameters(source: Source, kernel: Declaration) -> list[Parameter]:
+    assert kernel.parameters is not None
+    parts = source.split(source.inside(kernel.parameters))
     return [_read(source, part) for part in parts if source.texts(part) != ["void"]]
+
+
+def supplied_parameters(source: Source, kernel: Declaration) -> list[Parameter]:
+    return [item for item in read_parameters(source, kernel) if item.built_in is None]
 
 
 def _read(source: Source, span: range) -> Parameter:
@@ -59,7 +65,9 @@ def _read(source: Source, span: range) -> Parameter:
         if inner != name_index
     )
     space = "thread" if built_in else _address_space(source, span, name)
-    return Parameter(span, name, words, built_in, space, slot.arguments if slot else None)
+    condition = attributes.get("function_constant")
+    slot_span, condition_span = (item.arguments if item else None for item in (slot, condition))
+    return Parameter(span, name, words, built_in, space, slot_span, condition_span)
 
 
 def _address_space(source: Source, span: range, name: str) -> str:

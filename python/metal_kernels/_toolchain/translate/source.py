@@ -14,8 +14,8 @@ _MAX_BLANK_LINES = 8
 class Source:
     """Edits change only what is printed, so an index means the same token in every pass."""
 
-    def __init__(self, text: str) -> None:
-        self.tokens = tokenize(text)
+    def __init__(self, text: str | list[Token]) -> None:
+        self.tokens = tokenize(text) if isinstance(text, str) else text
         self._partners = pair_brackets(self.tokens)
         self._texts = [token.text for token in self.tokens]
         self._printed = list(self._texts)
@@ -28,6 +28,11 @@ class Source:
         twin._printed = list(self._printed)
         twin._before, twin._after = dict(self._before), dict(self._after)
         return twin
+
+    def without(self, spans: Iterable[range]) -> "Source":
+        """A new file, with no edits and with indices of its own."""
+        dropped = {index for span in spans for index in span}
+        return Source([token for index, token in enumerate(self.tokens) if index not in dropped])
 
     def __len__(self) -> int:
         return len(self.tokens)

@@ -1,0 +1,170 @@
+"""What the kernel table says of types, function constants and kernels that only Metal runs."""
+
+import functools
+import struct
+
+import pytest
+from harness.abi import Kernel, load_kernels
+from harness.building import build_for_cpu, build_for_cuda, translated
+from harness.running import assert_other_compilers_accept
+
+TYPES = {
+    "device void*": ("any", 1, 1, 1),
+    "device const char*": ("int8", 1, 1, 1),
+    "device volatile uchar*": ("uint8", 1, 1, 1),
+    "constant bool&": ("boolean", 1, 1, 1),
+    "constant size_t&": ("uint64", 1, 1, 1),
+    "device long2*": ("int64", 2, 1, 1),
+    "device bfloat*": ("bfloat16", 1, 1, 1),
+    "threadgroup half4*": ("float16", 4, 1, 1),
+    "device float3*": ("float32", 3, 1, 1),
+    "device packed_ushort3*": ("uint16", 3, 1, 1),
+    "constant float4x3&": ("float32", 3, 4, 1),
+    "device atomic_uint*": ("uint32", 1, 1, 1),
+    "device atomic<float>*": ("float32", 1, 1, 1),
+    "constant Mode&": ("int16", 1, 1, 1),
+    "constant Table&": ("int32", 2, 1, 6),
+    "constant array<half, 2 * 3>&": ("float16", 1, 1, 6),
+    "device Pair*": ("structure", 1, 1, 1),
+}
+TYPED = f"""
+enum class Mode : short {{ on }};
+typedef int2 Table[2][3];
+struct Pair {{ float a, b; }};
+kernel void typed({", ".join(TYPES)}) {{}}
+"""
+
+CONSTANTS = """
+enum { kFirst = 10 };
+constant bool has_bias [[function_constant(kFirst + 1)]];
+constant bool bare [[function_constant(3)]];
+namespace tuning { constant half3 gain [[function_constant(4)]]; }
+constant bool use_bias = has_bias && !bare;
+constant uint given [[function_constant(5)]];
+constant uint count = is_function_constant_defined(given) ? given : 2;
+
+struct Scaler { float scaled(float x); };
+float Scaler::scaled(float x) { return x * tuning::gain.y; }
+struct Other { int bare; int get() { return bare; } };
+template <int count> int hidden(device int* has_bias) { int a = 1, given = a; return given; }
+
+kernel void biased(device float* x, device const float* bias [[function_constant(use_bias)]]) {
+  if (use_bias) *x += *bias;
+}
+kernel void scaled(device float* x) { *x = Scaler().scaled(*x) * min(count, 3u); }
+kernel void neither(device int* x) { *x = hidden<1>(x) + Other{1}.get() + Other{1}.bare; }
+"""
+
+MIXED = """#include <metal_raytracing>
+using namespace raytracing;
+constexpr sampler nearest(filter::nearest);
+struct Vertex { float4 position [[position]]; };
+struct Resources { device float* data [[id(0)]]; };
+struct Nested { Resources inner; };
+struct Filter {
+  float of(texture2d<float> image) { return image.sample(nearest, 0).x; }
+  float of(float x) { return 2 * x; }
+};
+float shade(texture2d<float> image) { return image.read(uint2(0)).x; }
+float shade(float x) { return x; }
+float slope(float x) { return dfdx(x); }
+vertex Vertex place(uint i [[vertex_id]]) { return {float4(i)}; }
+[[fragment]] float4 paint(Vertex v [[stage_in]]) { return slope(v.position.x); }
+
+kernel void textured(texture2d<float, access::write> image [[texture(0)]]) {}
+template <typename T> kernel void generic(T image) {}
+template [[host_name("generic")]] kernel void generic(texture3d<half>);
+kernel void indirect(constant Nested& resources) {}
+kernel void traced(device float* x) { intersector<triangle_data> rays; }
+kernel void sloped(device float* x) { *x = slope(*x); }
+kernel void staged(Vertex v [[stage_in]]) {}
+kernel void plain(device float* x, constant float& slope) {
+  float ray = slope, mesh = 1;
+  *x = shade(Filter().of(mesh < 2 ? ray : 0));
+}
+"""
+
+INSTANCES = """
+namespace ops {
+template <typename T, int N> kernel void fill(device T* x) { *x = N; }
+template [[host_name("first")]] kernel void fill<half, 4>(device half*);
+}
+template [[host_name("again")]] [[kernel]] decltype(ops::fill<half, 4>) ops::fill<half, 4>;
+template [[host_name("other")]] [[kernel]] decltype(ops::fill<uint2, 1>) ops::fill<uint2, 1>;
+"""
+
+
+@functools.cache
+def signatures(source: str) -> dict[str, Kernel]:
+    return load_kernels(build_for_cpu(translated(source), "-DMK_SIGNATURES_ONLY"))
+
+
+def test_types():
+    parameters = signatures(TYPED)["typed"].parameters
+    assert [parameter.type.describe() for parameter in parameters] == list(TYPES.values())
+
+
+def test_a_kernel_lists_the_constants_that_it_reaches():
+    listed = {
+        name: [(c.name, c.index, c.type.describe()[:2], c.required) for c in kernel.constants]
+        for name, kernel in signatures(CONSTANTS).items()
+    }
+    assert listed == {
+        "biased": [(b"has_bias", 11, ("boolean", 1), True), (b"bare", 3, ("boolean", 1), True)],
+        "scaled": [(b"gain", 4, ("float16", 3), True), (b"given", 5, ("uint32", 1), False)],
+        "neither": [],
+    }
+    assert signatures(CONSTANTS)["neither"].constants_size == 0
+
+
+@pytest.mark.parametrize("values", [(False, False), (False, True), (True, False), (True, True)])
+def test_the_host_can_tell_whether_a_parameter_is_present(values):
+    kernel = signatures(CONSTANTS)["biased"]
+    block = bytearray(kernel.constants_size)
+    for constant, value in zip(kernel.constants, values, strict=True):
+        struct.pack_into("?", block, constant.value_offset, value)
+        block[constant.defined_offset] = 1
+    always, bias = kernel.parameters
+    assert not always.is_present
+    assert bias.is_present(bytes(block)) == (values == (True, False))
+
+
+def test_cuda_has_the_block_only_where_there_are_constants():
+    size = signatures(CONSTANTS)["biased"].constants_size
+    declared = f".const .align 32 .b8 mk_function_constants[{size}]".encode()
+    assert declared in build_for_cuda(translated(CONSTANTS))[1].data
+    assert b"mk_function_constants" not in build_for_cuda(translated(TYPED))[1].data
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("textured", "a texture ('texture' at shader.metal:17)"),
+        ("generic", "a texture ('texture3d' at shader.metal:19)"),
+        ("indirect", "an argument buffer ('Nested' at shader.metal:20)"),
+        ("traced", "ray tracing ('intersector' at shader.metal:21)"),
+        ("sloped", "a graphics feature ('dfdx' at shader.metal:13)"),
+        ("staged", "a stage input ('stage_in' at shader.metal:23)"),
+    ],
+)
+def test_a_kernel_that_needs_metal_says_why(name, cause):
+    assert cause in signatures(MIXED)[name].unsupported.decode()
+
+
+def test_the_other_kernels_in_that_file_stay():
+    kernels = signatures(MIXED)
+    assert [name for name, kernel in kernels.items() if not kernel.unsupported] == ["plain"]
+    assert tuple(kernels) == translated(MIXED).kernel_names
+    assert build_for_cuda(translated(MIXED))[1].data.count(b".entry ") == 1
+
+
+def test_an_instance_may_have_two_names():
+    types = {name: k.parameters[0].type.describe()[:2] for name, k in signatures(INSTANCES).items()}
+    assert types == {"first": ("float16", 1), "again": ("float16", 1), "other": ("uint32", 2)}
+
+
+@pytest.mark.parametrize(
+    "source", [TYPED, CONSTANTS, INSTANCES], ids=["types", "constants", "twice"]
+)
+def test_other_compilers(source):
+    assert_other_compilers_accept(translated(source))
