@@ -4,10 +4,10 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${METAL_KERNELS_WARNINGS_AS_ERRORS})
 
 add_library(
   mk_runtime STATIC
-  runtime/device.cpp runtime/fork.cpp runtime/kernel.cpp runtime/library.cpp runtime/pool.cpp
-  runtime/threads.cpp)
+  runtime/device.cpp runtime/fork.cpp runtime/images.cpp runtime/kernel.cpp runtime/library.cpp
+  runtime/pool.cpp runtime/threads.cpp runtime/types.cpp)
 target_include_directories(mk_runtime PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(mk_runtime PUBLIC Threads::Threads)
+target_link_libraries(mk_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(
   mk_cpu STATIC
@@ -40,8 +40,9 @@ find_package(pybind11 3.0 CONFIG REQUIRED)
 # Without link-time optimisation, which would add much to the build and nothing to the kernels.
 pybind11_add_module(
   _core NO_EXTRAS
-  bindings/arrays.cpp bindings/call.cpp bindings/devices.cpp bindings/dlpack.cpp
-  bindings/module.cpp bindings/numpy.cpp bindings/ops.cpp)
+  bindings/argument.cpp bindings/arrays.cpp bindings/call.cpp bindings/declared.cpp
+  bindings/devices.cpp bindings/dlpack.cpp bindings/grid.cpp bindings/kernels.cpp
+  bindings/launcher.cpp bindings/module.cpp bindings/numpy.cpp bindings/ops.cpp)
 target_link_libraries(_core PRIVATE mk_ops)
 install(TARGETS _core LIBRARY DESTINATION metal_kernels)
 # The toolchain compiles shaders against these at run time.

@@ -14,6 +14,7 @@ void bind_devices(py::module_& module);
 void bind_arrays(py::module_& module);
 void bind_dlpack(py::module_& module);
 void bind_ops(py::module_& module);
+void bind_kernels(py::module_& module);
 
 /// What `device=` names; null for None.
 Device* device_from(py::handle device);

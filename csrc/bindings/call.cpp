@@ -74,6 +74,28 @@ py::object wrap(Array array) {
   return wrapper;
 }
 
+bool is_plain_ndarray(py::handle object) {
+  return py::type::handle_of(object).is(plain_ndarray.get());
+}
+
+bool is_numpy_scalar(py::handle object) { return has_type(object, numpy_scalar); }
+
+bool is_device_array(py::handle object) {
+  if (has_type(object, array_type)) return true;
+  // Looking for an attribute that is not there is slow, so the usual types are ruled out first.
+  PyObject* const raw = object.ptr();
+  if (PyFloat_CheckExact(raw) || PyLong_Check(raw) || PyTuple_CheckExact(raw) || object.is_none()) {
+    return false;
+  }
+  return !has_type(object, plain_ndarray) && !is_numpy_scalar(object) &&
+         py::hasattr(object, "__dlpack__");
+}
+
+Device* device_of_our_array(py::handle object) {
+  if (!has_type(object, array_type)) return nullptr;
+  return object.attr(storage_name()).cast<const Array&>().device;
+}
+
 Operand Operand::from(std::string_view op, std::string_view name, py::handle object,
                       bool keep_numbers) {
   if (has_type(object, array_type)) return of_storage(Form::ours, object.attr(storage_name()));
@@ -82,11 +104,10 @@ Operand Operand::from(std::string_view op, std::string_view name, py::handle obj
       return {Form::number, {}, py::reinterpret_borrow<py::object>(object), *type};
     }
   }
-  if (py::type::handle_of(object).is(plain_ndarray.get())) {
+  if (is_plain_ndarray(object)) {
     auto array = py::reinterpret_borrow<py::array>(object);
     if (array.ndim() > 0) return of_numpy(op, name, std::move(array));
-  } else if (!has_type(object, plain_ndarray) && !has_type(object, numpy_scalar) &&
-             py::hasattr(object, "__dlpack__")) {
+  } else if (is_device_array(object)) {
     return of_storage(Form::foreign, import_tensor.get()(object, op, name));
   }
   return of_numpy(op, name, host_array.get()(object, op, name));

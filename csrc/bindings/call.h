@@ -9,6 +9,13 @@ namespace mk::bindings {
 /// The mk.Array that holds `array`.
 py::object wrap(Array array);
 
+bool is_plain_ndarray(py::handle object);
+bool is_numpy_scalar(py::handle object);
+/// Whether it is an mk.Array or another library's DLPack tensor, either of which has a device.
+bool is_device_array(py::handle object);
+/// Null for anything but an mk.Array.
+Device* device_of_our_array(py::handle object);
+
 /// An argument in any of the forms that users may pass.
 struct Operand {
   enum class Form { ours, foreign, numpy, number };

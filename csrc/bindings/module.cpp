@@ -12,6 +12,7 @@ bool is(const Error& error) {
 py::object python_type_of(const Error& error) {
   const auto builtin = [](PyObject* type) { return py::reinterpret_borrow<py::object>(type); };
   if (is<TypeError>(error)) return builtin(PyExc_TypeError);
+  if (is<RangeError>(error)) return py::module_::import("metal_kernels._kernel").attr("RangeError");
   if (is<ValueError>(error)) return builtin(PyExc_ValueError);
   if (is<MemoryError>(error)) return builtin(PyExc_MemoryError);
   if (is<BufferError>(error)) return builtin(PyExc_BufferError);
@@ -53,4 +54,5 @@ PYBIND11_MODULE(_core, module) {
   mk::bindings::bind_arrays(module);
   mk::bindings::bind_dlpack(module);
   mk::bindings::bind_ops(module);
+  mk::bindings::bind_kernels(module);
 }

@@ -28,6 +28,7 @@ struct DeviceInfo {
   size_t memory_size = 0;
   uint32_t cores = 0;  ///< Threadgroups that run side by side; 0 if the driver does not say.
   bool has_simdgroup_matrix = false;
+  unsigned architecture = 0;  ///< On CUDA: 90 for sm_90.
 };
 
 /// A processor with one queue, on which work runs in order. Every method is thread-safe.

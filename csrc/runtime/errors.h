@@ -29,6 +29,10 @@ struct TypeError : Error {
 struct ValueError : Error {
   using Error::Error;
 };
+/// A number that its type cannot hold. Both a ValueError and an OverflowError in Python.
+struct RangeError : ValueError {
+  using ValueError::ValueError;
+};
 struct BufferError : Error {
   using Error::Error;
 };

@@ -66,10 +66,12 @@ void Kernel::check_launch(const Grid& grid, std::span<const Argument> arguments,
   }
   if (grid.threads_per_group() == 0 || grid.threads_per_group() > max_group_size_) {
     throw ValueError(text(name, ": a group of ", grid.threads_per_group(),
-                          " threads is not possible; use 1 to ", max_group_size_));
+                          " threads is not possible; use 1 to ", max_group_size_,
+                          " as group_size"));
   }
   size_t threadgroup_memory = static_threadgroup_memory_;
   for (size_t i = 0; i < arguments.size(); ++i) {
+    if (!takes(i)) continue;
     const MkParameter& parameter = parameters()[i];
     if (const std::string fault = fault_in(parameter, arguments[i]); !fault.empty()) {
       throw ValueError(text(name, ": argument '", parameter.name, "' is '", parameter.declared_type,

@@ -3,7 +3,10 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
+#include <string>
+#include <string_view>
 
 #include "abi/bundle.h"
 #include "runtime/buffer.h"
@@ -16,6 +19,14 @@ using Size3 = std::array<uint32_t, 3>;
 constexpr size_t kMaxInlineBytes = 4096;
 /// Metal's granularity for threadgroup memory that is sized at launch.
 constexpr size_t kThreadgroupAlignment = 16;
+/// Apple GPUs silently round an offset into the constant address space down to this.
+constexpr size_t kConstantAlignment = 4;
+/// CUDA's limit on a group's z axis, which Metal does not have.
+constexpr uint32_t kMaxPortableGroupDepth = 64;
+
+inline std::span<const MkConstant> constants_of(const MkKernel& kernel) {
+  return {kernel.constants, kernel.constant_count};
+}
 
 struct Grid {
   Size3 threads = {1, 1, 1};  ///< The total. Groups at the edge shrink to fit it.
@@ -25,7 +36,8 @@ struct Grid {
   uint64_t threads_per_group() const;
 };
 
-/// What is bound to one parameter: part of a buffer, inline bytes, or threadgroup memory.
+/// What is bound to one parameter: part of a buffer, inline bytes, or threadgroup memory. It is
+/// empty for a parameter that the kernel does not take.
 struct Argument {
   BufferPtr buffer;
   size_t offset = 0;
@@ -59,12 +71,25 @@ class Kernel {
   /// May be under the device's limit, when the kernel needs many registers.
   uint32_t max_group_size() const { return max_group_size_; }
 
+  /// The block of function constants that it was built with.
+  std::string_view constants() const { return constants_; }
+  /// False for a parameter that a function constant switches off.
+  bool takes(size_t parameter) const {
+    const auto is_present = signature_.parameters[parameter].is_present;
+    return !is_present || is_present(constants_.data());
+  }
+  /// Whether the signature may leave out the parameters that are switched off.
+  virtual bool may_omit_parameters() const { return false; }
+
   /// Throws unless a launch keeps the rules that every device shares.
   void check_launch(const Grid& grid, std::span<const Argument> arguments,
                     size_t max_threadgroup_memory) const;
 
  private:
+  friend class Library;  // Sets the constants.
+
   const MkKernel& signature_;
+  std::string constants_;
   uint32_t max_group_size_;
   size_t static_threadgroup_memory_;
 };
@@ -77,6 +102,16 @@ class Module {
   /// Called until it succeeds, then never again for that kernel. Calls for different kernels can
   /// come from several threads at once.
   virtual std::unique_ptr<Kernel> build(unsigned unit, unsigned index_in_unit) = 0;
+  /// The same for a kernel that has function constants, once for each block of values. A back end
+  /// whose kernels read Kernel::constants as they run has nothing more to do.
+  virtual std::unique_ptr<Kernel> specialize(unsigned unit, unsigned index_in_unit,
+                                             std::string_view /*constants*/) {
+    return build(unit, index_in_unit);
+  }
+
+  /// The driver's own list of a unit's kernels, with their names and constants only, or null to
+  /// use the bundle's. Called once for each unit, before any build; indices then refer to it.
+  virtual const MkKernelTable* reflect(unsigned /*unit*/) { return nullptr; }
 };
 
 }  // namespace mk

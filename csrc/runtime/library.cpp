@@ -1,66 +1,130 @@
 #include "runtime/library.h"
 
-#include <vector>
+#include <string>
 
 #include "runtime/errors.h"
 #include "runtime/fork.h"
 
 namespace mk {
+namespace {
+
+void check_required_constants(const MkKernel& outline, std::string_view block) {
+  for (const MkConstant& constant : constants_of(outline)) {
+    if (!constant.required || block[constant.defined_offset]) continue;
+    throw ValueError(text(outline.name, ": function constant '", constant.name,
+                          "' has no value; use .specialize(", constant.name, "=...)"));
+  }
+}
+
+}  // namespace
 
 struct Library::OnDevice {
   /// A lock for each kernel lets different ones build in parallel.
   struct Slot {
     std::mutex mutex;
-    std::unique_ptr<Kernel> kernel;
+    std::map<std::string, std::unique_ptr<Kernel>, std::less<>> by_constants;
   };
 
+  const Device* device = nullptr;
   std::unique_ptr<Module> module;
+  Places places;
   std::vector<Slot> slots;
 };
 
-Library::Library(const MkBundle& bundle) : bundle_(bundle) {
+Library::Library(const MkBundle& bundle, Owner owner) : owner_(std::move(owner)), bundle_(bundle) {
   if (bundle.abi_version != kMkAbiVersion) {
     throw LibraryError(text("this bundle has ABI version ", bundle.abi_version,
                             " but this metal_kernels reads version ", kMkAbiVersion,
                             "; upgrade metal_kernels"));
   }
   for (unsigned unit = 0; unit < bundle.unit_count; ++unit) {
-    const MkKernelTable& table = *bundle.units[unit].kernels;
-    for (unsigned index = 0; index < table.count; ++index) {
-      const char* name = table.kernels[index].name;
-      if (!places_.emplace(name, Place{unit, index, places_.size()}).second) {
-        throw LibraryError(text(bundle.name, ": two kernels are named '", name, "'; rename one"));
-      }
+    if (const MkKernelTable* table = bundle.units[unit].kernels) add_places(listed_, unit, *table);
+  }
+}
+
+Library::~Library() {
+  for (auto& [device, state] : devices_) {
+    // Unloading calls the driver, which a forked child must not.
+    if (!device->usable()) {
+      [[maybe_unused]] const OnDevice* abandoned = state.release();
     }
   }
 }
 
-Library::~Library() = default;
+void Library::add_places(Places& places, unsigned unit, const MkKernelTable& table) const {
+  for (unsigned index = 0; index < table.count; ++index) {
+    const MkKernel& kernel = table.kernels[index];
+    if (!places.emplace(kernel.name, Place{&kernel, unit, index, places.size()}).second) {
+      throw LibraryError(
+          text(bundle_.name, ": two kernels are named '", kernel.name, "'; rename one"));
+    }
+  }
+}
+
+std::unique_ptr<Library::OnDevice> Library::load(Device& device) const {
+  auto state = std::make_unique<OnDevice>();
+  state->device = &device;
+  state->module = device.load(bundle_);
+  for (unsigned unit = 0; unit < bundle_.unit_count; ++unit) {
+    const MkKernelTable* table = state->module->reflect(unit);
+    if (!table) table = bundle_.units[unit].kernels;
+    if (!table) {
+      throw LibraryError(text(bundle_.name, ": was built for Metal only, so it cannot run on '",
+                              device.label(), "'; compile its source with mk.compile"));
+    }
+    add_places(state->places, unit, *table);
+  }
+  state->slots = std::vector<OnDevice::Slot>(state->places.size());
+  return state;
+}
 
 Library::OnDevice& Library::on(Device& device) {
+  device.require_usable();
   const ForkSafeLock lock(mutex_);
   auto& state = devices_[&device];
-  if (!state) {
-    auto loaded = std::make_unique<OnDevice>();
-    loaded->module = device.load(bundle_);
-    loaded->slots = std::vector<OnDevice::Slot>(places_.size());
-    state = std::move(loaded);
-  }
+  if (!state) state = load(device);
   return *state;
 }
 
-const Kernel& Library::kernel(Device& device, std::string_view name) {
-  device.require_usable();
-  const auto found = places_.find(name);
-  if (found == places_.end()) {
+const Library::Place& Library::find(const OnDevice& state, std::string_view name) const {
+  const auto found = state.places.find(name);
+  if (found == state.places.end()) {
     throw LibraryError(text(bundle_.name, ": there is no kernel named '", name, "'"));
   }
-  const Place& place = found->second;
+  if (const char* reason = found->second.outline->unsupported) {
+    throw CompileError(
+        text(name, ": not supported on this device ('", state.device->label(), "'): ", reason));
+  }
+  return found->second;
+}
+
+std::vector<const MkKernel*> Library::outlines(Device& device) {
+  const Places& places = on(device).places;
+  std::vector<const MkKernel*> all(places.size());
+  for (const auto& [name, place] : places) all[place.number] = place.outline;
+  return all;
+}
+
+const MkKernel& Library::outline(Device& device, std::string_view name) {
+  return *find(on(device), name).outline;
+}
+
+const Kernel& Library::kernel(Device& device, std::string_view name, std::string_view constants) {
   OnDevice& state = on(device);
+  const Place& place = find(state, name);
   OnDevice::Slot& slot = state.slots[place.number];
+  std::string block(constants);
+  block.resize(place.outline->constants_size);
+
   const ForkSafeLock lock(slot.mutex);
-  if (!slot.kernel) slot.kernel = state.module->build(place.unit, place.index_in_unit);
-  return *slot.kernel;
+  auto& kernel = slot.by_constants[block];
+  if (!kernel) {
+    check_required_constants(*place.outline, block);
+    kernel = block.empty() ? state.module->build(place.unit, place.index_in_unit)
+                           : state.module->specialize(place.unit, place.index_in_unit, block);
+    kernel->constants_ = std::move(block);
+  }
+  return *kernel;
 }
 
 }  // namespace mk

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "abi/bundle.h"
 #include "runtime/device.h"
@@ -14,26 +15,40 @@ namespace mk {
 /// A bundle's kernels, by name. It belongs to no device, and builds each kernel once on each.
 class Library {
  public:
-  /// `bundle` must outlive the library, and so must each device that it is used on.
-  explicit Library(const MkBundle& bundle);
+  /// `owner` keeps `bundle` alive, unless that is static. Devices must outlive the library.
+  explicit Library(const MkBundle& bundle, Owner owner = nullptr);
   ~Library();
 
   const MkBundle& bundle() const { return bundle_; }
-  bool contains(std::string_view name) const { return places_.contains(name); }
-  const Kernel& kernel(Device& device, std::string_view name);
+  /// Whether one of the bundle's own tables lists the kernel.
+  bool contains(std::string_view name) const { return listed_.contains(name); }
+
+  /// Every kernel's name and function constants. Where a unit has no table, its parameters are
+  /// known only once a kernel is built.
+  std::vector<const MkKernel*> outlines(Device& device);
+  const MkKernel& outline(Device& device, std::string_view name);
+
+  /// `constants` is the block that the outline describes, or empty to give none a value.
+  const Kernel& kernel(Device& device, std::string_view name, std::string_view constants = {});
 
  private:
   struct Place {
+    const MkKernel* outline;
     unsigned unit;
     unsigned index_in_unit;
     size_t number;  ///< Among all units' kernels.
   };
+  using Places = std::unordered_map<std::string_view, Place>;
   struct OnDevice;
 
+  void add_places(Places& places, unsigned unit, const MkKernelTable& table) const;
+  const Place& find(const OnDevice& state, std::string_view name) const;
+  std::unique_ptr<OnDevice> load(Device& device) const;
   OnDevice& on(Device& device);
 
+  Owner owner_;  // First, so that it goes last.
   const MkBundle& bundle_;
-  std::unordered_map<std::string_view, Place> places_;
+  Places listed_;
   std::mutex mutex_;
   std::map<const Device*, std::unique_ptr<OnDevice>> devices_;
 };

@@ -22,6 +22,8 @@ from ._elementwise import (
     subtract,
 )
 from ._errors import CompileError, DeviceError, Error, LibraryError
+from ._kernel import Kernel, threadgroup_memory
+from ._library import Library, compile, load
 from ._products import dot, matmul
 from ._reductions import (
     all,
@@ -47,6 +49,8 @@ __all__ = [
     "DeviceError",
     "Diagnostic",
     "Error",
+    "Kernel",
+    "Library",
     "LibraryError",
     "add",
     "all",
@@ -55,6 +59,7 @@ __all__ = [
     "argmin",
     "asarray",
     "check",
+    "compile",
     "count_nonzero",
     "cumprod",
     "cumsum",
@@ -70,6 +75,7 @@ __all__ = [
     "greater_equal",
     "less",
     "less_equal",
+    "load",
     "matmul",
     "max",
     "maximum",
@@ -85,5 +91,6 @@ __all__ = [
     "subtract",
     "sum",
     "synchronize",
+    "threadgroup_memory",
     "zeros",
 ]

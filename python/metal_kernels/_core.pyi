@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypedDict, final
 
 import numpy as np
@@ -46,6 +46,32 @@ class Storage:
     def reshape(self, shape: Sequence[int], /) -> Array: ...
     def to_numpy(self, copy: bool, /) -> NDArray[Any]: ...
 
+@final
+class NativeLibrary:
+    def kernel_names(self, device: Device, /) -> list[str]: ...
+
+@final
+class Launcher:
+    def __init__(
+        self,
+        name: str,
+        constants: dict[str, object],
+        library_for: Callable[[Device], NativeLibrary],
+        /,
+    ) -> None: ...
+    def call(
+        self,
+        positional: tuple[object, ...],
+        named: dict[str, object],
+        threads: object,
+        groups: object,
+        group_size: object,
+        device: DeviceLike,
+        /,
+    ) -> None: ...
+    def check_constants(self, device: Device, /) -> None: ...
+    def parameters(self, device: Device, /) -> list[tuple[str, str, bool]]: ...
+
 class _Builtins(TypedDict):
     kernels: list[str]
     language_version: str
@@ -71,6 +97,19 @@ def assign(destination: Array, value: object, /) -> None: ...
 def import_capsule(capsule: object, op: str, name: str, /) -> Storage: ...
 def export_capsule(storage: Storage, device_type: int, versioned: bool, copied: bool, /) -> Any: ...
 def hand_over(storage: Storage, stream: int | None, /) -> None: ...
+def cpu_library(name: str, host_module: bytes, /) -> NativeLibrary: ...
+def cuda_library(
+    name: str, host_module: bytes, image: bytes, architecture: int, is_ptx: bool, version: int, /
+) -> NativeLibrary: ...
+def metal_library(
+    name: str,
+    source: str | None,
+    metallib: bytes | None,
+    language: tuple[int, int],
+    fast_math: bool,
+    /,
+) -> NativeLibrary: ...
+def cuda_architecture(device: Device, /) -> int: ...
 def unary(op: str, x: object, out: object, device: DeviceLike, /) -> Result: ...
 def binary(op: str, a: object, b: object, out: object, device: DeviceLike, /) -> Result: ...
 def reduce(

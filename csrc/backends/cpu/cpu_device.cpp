@@ -126,8 +126,12 @@ class CpuDevice : public Device {
   void do_launch(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments,
                  uint64_t /*work*/) override {
     const Addresses addresses(*this, kernel, arguments);
-    const Dispatch dispatch{kernel.signature(), static_cast<const CpuKernel&>(kernel).entry, grid,
-                            arguments, addresses.get()};
+    const Dispatch dispatch{kernel.signature(),
+                            static_cast<const CpuKernel&>(kernel).entry,
+                            grid,
+                            arguments,
+                            addresses.get(),
+                            kernel.constants().data()};
     const Size3 groups = grid.groups();
     unsigned threads = num_threads(info().cores);
     if (kernel.signature().cooperative && grid.threads_per_group() > 1) {

@@ -40,11 +40,12 @@ void GroupRunner::bind(const Dispatch& dispatch) {
   memory_used_ = 0;
   addresses_.assign(dispatch.addresses.begin(), dispatch.addresses.end());
   for (size_t i = 0; i < addresses_.size(); ++i) {
-    if (addresses_[i]) continue;
+    if (addresses_[i] || dispatch.arguments[i].size == 0) continue;
     addresses_[i] =
         reserve(dispatch.arguments[i].padded_size(), dispatch.signature.parameters[i].alignment);
   }
   arguments = addresses_.data();
+  constants = dispatch.constants;
   std::ranges::copy(dispatch.grid.group_size, dispatch_size);
   std::ranges::copy(dispatch.grid.groups(), groups);
   std::ranges::copy(dispatch.grid.threads, threads);

@@ -21,6 +21,7 @@ struct Dispatch {
   const Grid& grid;
   std::span<const Argument> arguments;
   std::span<void* const> addresses;  ///< Of each argument's data; null for threadgroup memory.
+  const void* constants = nullptr;
 };
 
 /// Runs threadgroups, one after another, on one operating-system thread.

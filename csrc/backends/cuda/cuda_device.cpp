@@ -83,14 +83,16 @@ class Parameters {
       return &value.shared_offset;
     }
     if (parameter.binding == MkBinding::value) {
-      if (!argument.buffer) return const_cast<void*>(argument.bytes);
-      value.downloaded.resize(parameter.size);
-      device_.read(argument.buffer, argument.offset, value.downloaded.data(), parameter.size);
+      if (argument.bytes) return const_cast<void*>(argument.bytes);
+      value.downloaded.resize(parameter.size);  // Zeros, for a parameter that is switched off.
+      if (argument.buffer) {
+        device_.read(argument.buffer, argument.offset, value.downloaded.data(), parameter.size);
+      }
       return value.downloaded.data();
     }
     if (argument.buffer) {
       value.address = address_of(*argument.buffer, argument.offset);
-    } else {
+    } else if (argument.bytes) {
       value.uploaded = device_.allocate(argument.size);
       device_.write(value.uploaded, 0, argument.bytes, argument.size);
       value.address = value.uploaded->handle();
@@ -148,6 +150,10 @@ class CudaDevice : public Device {
 
   void do_launch(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments,
                  uint64_t /*work*/) override {
+    if (std::min(grid.group_size[2], grid.threads[2]) > kMaxPortableGroupDepth) {
+      throw ValueError(text(kernel.signature().name, ": group_size is ", grid.group_size[2],
+                            " along z; on CUDA use at most ", kMaxPortableGroupDepth));
+    }
     const Context::Scope scope(context_);
     Parameters parameters(*this, kernel, arguments);
     std::ranges::copy(grid.group_size, parameters.grid.dispatch_size);
@@ -213,6 +219,7 @@ std::unique_ptr<Device> describe_device(const Driver& driver, int index) {
       .memory_size = memory,
       .cores = attribute(DeviceAttribute::multiprocessor_count),
       .has_simdgroup_matrix = true,
+      .architecture = architecture,
   };
   return std::make_unique<CudaDevice>(std::move(info), driver, handle, architecture);
 }

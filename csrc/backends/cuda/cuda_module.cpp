@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "abi/cuda.h"
 #include "runtime/errors.h"
 
 namespace mk::cuda {
@@ -46,10 +47,10 @@ CudaModule::CudaModule(Context& context, const MkBundle& bundle, unsigned archit
 
 CudaModule::~CudaModule() {
   for (const LoadedUnit& unit : units_) {
-    if (!unit.handle) continue;
+    if (unit.by_constants.empty()) continue;
     context_.clean_up([&](const Driver& driver) {
       driver.synchronize_stream(nullptr);
-      driver.unload_module(unit.handle);
+      for (const auto& instance : unit.by_constants) driver.unload_module(instance.second);
     });
   }
 }
@@ -65,26 +66,45 @@ const MkCudaImage& CudaModule::image_of(const MkUnit& unit) const {
            "); rebuild with METAL_KERNELS_CUDA_ARCHITECTURES=", architecture_, kOrUseCpu));
 }
 
-ModuleHandle CudaModule::load(unsigned unit) {
+void CudaModule::write_constants(ModuleHandle module, std::string_view constants) const {
+  constexpr std::string_view kAction = "set the function constants";
+  const Driver& driver = context_.driver();
+  Address address = nullptr;
+  size_t size = 0;
+  const Result found = driver.get_global(&address, &size, module, MK_CUDA_CONSTANTS_SYMBOL);
+  if (found == kNotFound) return;  // The compiler saw that no kernel reads them.
+  driver.check(found, kAction);
+  driver.check(driver.copy_to_device(address, constants.data(), std::min(size, constants.size())),
+               kAction);
+}
+
+ModuleHandle CudaModule::load(unsigned unit, std::string_view constants) {
   LoadedUnit& loaded = units_[unit];
   const std::lock_guard lock(loaded.mutex);
-  if (!loaded.handle) {
-    const Driver& driver = context_.driver();
-    ModuleHandle handle = nullptr;
-    driver.check(driver.load_module(&handle, image_of(bundle_.units[unit]).bytes.data),
-                 text("load the kernels of ", bundle_.units[unit].name));
-    loaded.handle = handle;
+  if (const auto found = loaded.by_constants.find(constants); found != loaded.by_constants.end()) {
+    return found->second;
   }
-  return loaded.handle;
+  const Driver& driver = context_.driver();
+  ModuleHandle handle = nullptr;
+  driver.check(driver.load_module(&handle, image_of(bundle_.units[unit]).bytes.data),
+               text("load the kernels of ", bundle_.units[unit].name));
+  std::unique_ptr<CUmod_st, Result (*)(ModuleHandle)> owned(handle, driver.unload_module);
+  if (!constants.empty()) write_constants(handle, constants);
+  return loaded.by_constants[std::string(constants)] = owned.release();
 }
 
 std::unique_ptr<Kernel> CudaModule::build(unsigned unit, unsigned index_in_unit) {
+  return specialize(unit, index_in_unit, {});
+}
+
+std::unique_ptr<Kernel> CudaModule::specialize(unsigned unit, unsigned index_in_unit,
+                                               std::string_view constants) {
   const Context::Scope scope(context_);
   const Driver& driver = context_.driver();
   const MkKernel& signature = bundle_.units[unit].kernels->kernels[index_in_unit];
   const std::string action = text("load the kernel ", signature.name);
   Function function = nullptr;
-  driver.check(driver.get_function(&function, load(unit), signature.cuda_entry), action);
+  driver.check(driver.get_function(&function, load(unit, constants), signature.cuda_entry), action);
   const auto attribute = [&](FunctionAttribute which) {
     int value = 0;
     driver.check(driver.function_attribute(&value, which, function), action);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include "backends/cuda/context.h"
@@ -25,14 +27,18 @@ class CudaModule : public Module {
   ~CudaModule() override;
 
   std::unique_ptr<Kernel> build(unsigned unit, unsigned index_in_unit) override;
+  std::unique_ptr<Kernel> specialize(unsigned unit, unsigned index_in_unit,
+                                     std::string_view constants) override;
 
  private:
   struct LoadedUnit {
     std::mutex mutex;
-    ModuleHandle handle = nullptr;
+    /// The constants are a global of the module, so each block of them has its own instance.
+    std::map<std::string, ModuleHandle, std::less<>> by_constants;
   };
 
-  ModuleHandle load(unsigned unit);
+  ModuleHandle load(unsigned unit, std::string_view constants);
+  void write_constants(ModuleHandle module, std::string_view constants) const;
   const MkCudaImage& image_of(const MkUnit& unit) const;
 
   Context& context_;

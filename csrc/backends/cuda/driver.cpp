@@ -72,6 +72,7 @@ Driver open_driver() {
   find(driver.load_module, "cuModuleLoadData");
   find(driver.unload_module, "cuModuleUnload");
   find(driver.get_function, "cuModuleGetFunction");
+  find(driver.get_global, "cuModuleGetGlobal_v2");
   find(driver.function_attribute, "cuFuncGetAttribute");
   find(driver.launch, "cuLaunchKernel");
   find(driver.synchronize_stream, "cuStreamSynchronize");

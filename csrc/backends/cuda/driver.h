@@ -18,6 +18,7 @@ using Event = struct CUevent_st*;
 
 constexpr Result kSuccess = 0;
 constexpr Result kOutOfMemory = 2;
+constexpr Result kNotFound = 500;
 
 enum class DeviceAttribute : int {
   max_threads_per_block = 1,
@@ -49,6 +50,7 @@ struct Driver {
   Result (*load_module)(ModuleHandle* module, const void* image);
   Result (*unload_module)(ModuleHandle module);
   Result (*get_function)(Function* function, ModuleHandle module, const char* name);
+  Result (*get_global)(Address* address, size_t* size, ModuleHandle module, const char* name);
   Result (*function_attribute)(int* value, FunctionAttribute attribute, Function function);
   Result (*launch)(Function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,

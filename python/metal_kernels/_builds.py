@@ -1,0 +1,99 @@
+"""A program as each device runs it. This imports the toolchain, so import it only when needed."""
+
+from __future__ import annotations
+
+import functools
+import os
+import threading
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from . import _core
+from ._errors import CompileError, LibraryError
+from ._toolchain.errors import FormatError, ToolchainError
+from ._toolchain.program import Program
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ._core import Device, NativeLibrary
+
+# A task queue unpickles a kernel once for each task, and drops it in between.
+_RESTORED_KEPT = 16
+
+
+@contextmanager
+def public_errors() -> Iterator[None]:
+    try:
+        yield
+    except FormatError as error:
+        raise LibraryError(str(error)) from None
+    except ToolchainError as error:
+        raise CompileError(str(error)) from None
+
+
+class Builds:
+    """Shared by a Library and its Kernels, so that either can outlive the other."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._libraries: dict[Device, NativeLibrary] = {}
+        self._locks: dict[tuple[int, Device], threading.Lock] = {}
+
+    def library_for(self, device: Device) -> NativeLibrary:
+        if device not in self._libraries:
+            # A forked child must not wait for a lock that one of its parent's threads held.
+            lock = self._locks.setdefault((os.getpid(), device), threading.Lock())
+            with lock, public_errors():
+                if device not in self._libraries:
+                    self._libraries[device] = _build(self.program, device)
+        return self._libraries[device]
+
+    def any_device(self) -> Device:
+        """For questions that every device answers alike: one that needs no new build, if any."""
+        return next(iter(self._libraries.copy()), None) or _core.find_device(None)
+
+    def build_now(self) -> None:
+        """Builds for the default device, so that errors in the source show."""
+        device = _core.find_device(None)
+        self.library_for(device).kernel_names(device)
+
+    @functools.cached_property
+    def kernel_names(self) -> tuple[str, ...]:
+        names = None if self._libraries else self.program.kernel_names
+        if names is None:
+            device = self.any_device()
+            names = tuple(self.library_for(device).kernel_names(device))
+        return tuple(sorted(names))
+
+    def to_bytes(self) -> bytes:
+        with public_errors():
+            return self.program.to_bytes(self.kernel_names if self._libraries else None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restore, (self.to_bytes(),)
+
+
+@functools.lru_cache(maxsize=_RESTORED_KEPT)
+def restore(data: bytes) -> Builds:
+    """Pickles name this function, so it must keep its name and place."""
+    with public_errors():
+        return Builds(Program.from_bytes(data))
+
+
+def _build(program: Program, device: Device) -> NativeLibrary:
+    name = program.name
+    if device.kind == "metal":
+        source, options = program.metal_source, program.options
+        # Metal compiles source by itself and caches the result, which is quicker than xcrun.
+        metallib = program.metallib if source is None else None
+        return _core.metal_library(
+            name, source, metallib, options.language_version, options.fast_math
+        )
+    module = os.fsencode(program.host_module(with_code=device.kind == "cpu"))
+    if device.kind == "cpu":
+        return _core.cpu_library(name, module)
+    image = program.cuda_image(_core.cuda_architecture(device))
+    return _core.cuda_library(
+        name, module, image.data, image.architecture, image.is_ptx, program.cuda_version
+    )
