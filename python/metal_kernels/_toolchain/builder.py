@@ -1,7 +1,6 @@
 """Runs the compilers for a program. Nothing imports this until the cache has missed."""
 
 import contextlib
-import functools
 import os
 import subprocess
 import sys
@@ -9,17 +8,20 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from .cuda_targets import targets_for_gpus
 from .diagnostics import explain
 from .errors import ToolchainError
 from .headers import header_root
 from .images import AVX2, Image, abi_version, host_target, libc_version
-from .joining import join
+from .joining import NATIVE_PRAGMA, join
+from .microkernels import appendix, with_cpp_linkage
 from .nvrtc import find_nvrtc
 from .options import Options
 from .preprocess import preprocess
 from .sources import Sources
+from .symbols import Function, lacks_symbols, missing_symbols, read_functions, refuse_duplicates
 from .tools import find_host_compiler
 from .translate import Translation, translate
 
@@ -33,6 +35,14 @@ _EXPORT = (
     "struct MkKernelTable;\n"
     'extern "C" __attribute__((visibility("default"))) const MkKernelTable mk_kernel_table;\n'
 )
+_JOINED_NAME = "mk_joined_source"
+
+
+class _Translated(NamedTuple):
+    translation: Translation
+    preprocessed: str
+    functions: list[Function]  # Read only if there is something to link.
+    native_objects: list[int]
 
 
 class Builder:
@@ -40,20 +50,21 @@ class Builder:
         self._sources = sources
         # The texts have their defines and headers already.
         self._options = replace(options, include_dirs=(), defines={})
-        self._translate = functools.cache(functools.partial(_translate, self._options))
+        self._translations: dict[str, _Translated] = {}
 
     def kernel_names(self, device: str) -> tuple[str, ...]:
-        with self._explaining():
-            return self._translation(device).kernel_names
+        with self._explaining(device):
+            return self._translation(device).translation.kernel_names
 
     def host_image(self, with_code: bool) -> Image:
         target = host_target() if with_code else host_target().removesuffix(AVX2)
-        with self._explaining():
+        with self._explaining("cpu" if with_code else "cuda"):
             if with_code:
                 vector = ["-mavx2", "-mfma", "-mf16c"] if target.endswith(AVX2) else []
-                data = _compile_for_host(self._translation("cpu").cpu, ["-O3", *vector])
+                data = _compile_for_host(self.code("cpu"), ["-O3", *vector])
             else:
-                data = _compile_for_host(self._translation("cuda").cpu, ["-DMK_SIGNATURES_ONLY"])
+                table = self._translation("cuda").translation.cpu
+                data = _compile_for_host(table, ["-DMK_SIGNATURES_ONLY"])
         kind = "cpu" if with_code else "signatures"
         return Image(kind, target, abi_version(), libc_version(), data)
 
@@ -73,9 +84,8 @@ class Builder:
                 f"NVRTC {major}.{minor} cannot build for sm_{architecture}; "
                 "install an older NVRTC, or set METAL_KERNELS_DEVICE=cpu"
             )
-        with self._explaining():
-            text = self._translation("cuda").cuda
-            cubin, ptx = nvrtc.compile(text, "kernels.cu", chosen, [header_root()])
+        with self._explaining("cuda"):
+            cubin, ptx = nvrtc.compile(self.code("cuda"), "kernels.cu", chosen, [header_root()])
         made = {"cubin": cubin, "ptx": ptx} if targets.cubins else {"ptx": ptx}
         version = 1000 * major + 10 * minor
         return [
@@ -83,22 +93,47 @@ class Builder:
             for kind, image in made.items()
         ]
 
-    def _translation(self, device: str) -> Translation:
-        return self._translate(join(self._sources, device))
+    def _translation(self, device: str) -> _Translated:
+        text = join(self._sources, device)
+        if text not in self._translations:
+            self._translations[text] = self._translate(text)
+        return self._translations[text]
+
+    def _translate(self, joined: str) -> _Translated:
+        with _scratch_folder() as folder:
+            # Alone in its folder, so that an #include that was not flattened finds nothing.
+            path = folder / _JOINED_NAME
+            path.write_text(joined, "utf-8")
+            text = preprocess(path, self._options, find_host_compiler()).text
+        numbers = [int(number) for number in NATIVE_PRAGMA.findall(text)]
+        if numbers:
+            text = with_cpp_linkage(NATIVE_PRAGMA.sub("", text))
+        functions = read_functions(text) if self._sources.objects else []
+        refuse_duplicates(functions)
+        return _Translated(translate(text, self._options), text, functions, numbers)
+
+    def code(self, device: str) -> str:
+        """The translation, and the microkernels that it calls."""
+        translated = self._translation(device)
+        natives = [
+            self._sources.defines + (item.native(device) or "")
+            for number, item in enumerate(self._sources.objects)
+            if number in translated.native_objects
+        ]
+        code = translated.translation.cpu if device == "cpu" else translated.translation.cuda
+        return code + appendix(natives, translated.functions)
 
     @contextlib.contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _explaining(self, device: str) -> Iterator[None]:
         try:
             yield
         except ToolchainError as error:
-            raise ToolchainError(explain(str(error), self._sources.texts())) from None
-
-
-def _translate(options: Options, text: str) -> Translation:
-    with _scratch_folder() as folder:
-        path = folder / "source.metal"
-        path.write_text(text, "utf-8")
-        return translate(preprocess(path, options, find_host_compiler()).text, options)
+            log = str(error)
+            if lacks_symbols(log) and (done := self._translations.get(join(self._sources, device))):
+                functions = read_functions(done.preprocessed)
+                log = "\n".join(missing_symbols(log, functions, device)) or log
+            message = explain(log, self._sources.texts()).replace(_JOINED_NAME, self._sources.name)
+            raise ToolchainError(message) from None
 
 
 def _compile_for_host(code: str, flags: list[str]) -> bytes:

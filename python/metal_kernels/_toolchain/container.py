@@ -91,6 +91,11 @@ def unpack(data: bytes) -> Record:
         raise corrupt("its manifest is not JSON") from None
 
 
+def version_of(data: bytes) -> int:
+    """Of bytes that `unpack` takes."""
+    return int(_HEADER.unpack_from(data)[1])
+
+
 def corrupt(reason: str) -> FormatError:
     return FormatError(f"the bundle is corrupt: {reason}; save or copy it again")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from .directives import split_lines
 from .line_markers import parse_line_marker
+from .sources import INSTANCE_NAME
 
 _MAX_ERRORS = 5
 _MAX_WIDTH = 400
@@ -91,10 +92,17 @@ def _describe(error: _Error, places: list[Place], lines: dict[Place, str]) -> st
     remarks = [(places[0], f"error: {text}")]
     remarks += [(place, "note: first defined here") for place in error.earlier if place in lines]
     remarks += [(place, "note: used from here") for place in places[1:2]]
-    return "\n".join(
-        f"{file}:{line}: {remark}\n{line:5} | {_shorten(lines[file, line].rstrip())}"
-        for (file, line), remark in remarks
-    )
+    return "\n".join(_remark(place, remark, lines[place]) for place, remark in remarks)
+
+
+def _remark(place: Place, remark: str, text: str) -> str:
+    file, line = place
+    # These two kinds of line are ours, not the user's.
+    if file.startswith(INSTANCE_NAME):
+        return f"{file}: {remark}"
+    if text.startswith("#error"):
+        return f"{file}:{line}: {remark}"
+    return f"{file}:{line}: {remark}\n{line:5} | {_shorten(text.rstrip())}"
 
 
 def _tidy(text: str) -> str:
@@ -104,6 +112,7 @@ def _tidy(text: str) -> str:
     text = re.sub(r"(?:\{anonymous\}|<unnamed>|\(anonymous namespace\))::", "", text)
     text = re.sub(r" \[with .*\]| \{aka '[^']*'\}| \[-f[\w-]+\]", "", text)
     text = re.sub(r"; did you mean '(?:mk_|MK_|Mk|__)[^']*'\?", "", text)
+    text = re.sub(r"_mk_unit\d+", "", text)
     return _in_metal_terms(text)
 
 

@@ -93,6 +93,7 @@ class Flattener:
         """`on_pragma` gives what stands for a `#pragma metal_kernels` line in some file."""
         self.output: list[str] = []
         self._on_pragma = on_pragma
+        self._named: dict[str, Path] = {}
         self._size = 0
         self._pastes = 0
         self.files: dict[Path, _File] = {}
@@ -111,6 +112,11 @@ class Flattener:
         self.output, self._included = [], [set()]
         return text
 
+    def guards(self) -> tuple[str, ...]:
+        """The macros that make the files so far count once."""
+        macros = (macro for file in self.files.values() for macro in (file.guard, file.once_macro))
+        return tuple(filter(None, macros))
+
     def paste(self, path: Path, name: str, text: str | None = None) -> None:
         """`text` stands for the contents of `path`, which then need not exist."""
         key = path.resolve()
@@ -125,10 +131,18 @@ class Flattener:
         self._open.append(key)
         if file.once_macro:
             self.output.append(f"#ifndef {file.once_macro}\n")
-        self._paste_lines(file, path, name)
+        self._paste_lines(file, path, self._unique_name(name, key))
         if file.once_macro:
             self.output.append("#endif\n")
         self._open.pop()
+
+    def _unique_name(self, name: str, key: Path) -> str:
+        """Errors find their source text by name, so two files cannot share one."""
+        for folder in key.parents:
+            if self._named.setdefault(name, key) == key:
+                break
+            name = f"{folder.name}/{name}".encode(errors="replace").decode()
+        return name
 
     def _check_limits(self, file: _File, path: Path) -> None:
         self._pastes += 1

@@ -4,13 +4,16 @@ import operator
 import re
 from collections.abc import Sequence
 
+from .line_markers import quote
+from .sources import INSTANCE_NAME
+
 _NAME = r"(?:::)?[^\W\d]\w*(?:::[^\W\d]\w*)*"
 _TOKEN = r"[\w.]+|::|\S"
 _SYMBOLS = frozenset({"::", *"<>(),+-*/%&|^~!"})
 
 
 def instantiation(template: str, arguments: Sequence[str | int | bool]) -> tuple[str, str]:
-    """The line of MSL, and the host name that it gives to the instance."""
+    """The MSL, and the host name that it gives to the instance."""
     if not isinstance(template, str):
         raise TypeError(f"a template's name must be a str, not {type(template).__name__}")
     if not re.fullmatch(_NAME, template):
@@ -18,9 +21,12 @@ def instantiation(template: str, arguments: Sequence[str | int | bool]) -> tuple
     if isinstance(arguments, str):
         raise TypeError(f"template arguments must be a sequence; write [{arguments!r}]")
     instance = f"{template}<{', '.join(map(_spell, arguments))}>"
-    # Metal wants a host name to be an identifier. Escaping keeps unequal instances apart.
+    # Metal wants a host name to be an identifier.
     name = re.sub(r"[^A-Za-z0-9]", _escape, instance.removesuffix(">").replace(", ", ","))
-    return f'template [[host_name("{name}")]] [[kernel]] decltype({instance}) {instance};', name
+    return (
+        f"#line 1 {quote(f'{INSTANCE_NAME}{instance}>')}\n"
+        f'template [[host_name("{name}")]] [[kernel]] decltype({instance}) {instance};\n'
+    ), name
 
 
 def _escape(match: re.Match[str]) -> str:

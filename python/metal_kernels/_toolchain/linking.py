@@ -50,7 +50,8 @@ def gather(
         linker.add_given(given_name, given)
     main = linker.flatten(path, name, text)
     objects = linker.read_objects()
-    return Sources(name, text, define_lines(options), main, objects), linker.files()
+    sources = Sources(name, text, define_lines(options), main, objects, linker.flattener.guards())
+    return sources, linker.files()
 
 
 def _printable(name: str) -> str:
@@ -87,7 +88,7 @@ def _read_implementation(given: object, device: str | None) -> _Parts:
         data = bytes(given)
         return {"air" if data.startswith(_BITCODE_MAGICS) else device or "metal": data}
     raise TypeError(
-        f"cannot link a {type(given).__name__}; give a path object, source text, bytes, "
+        f"cannot link objects of type {type(given).__name__}; give a path, source text, bytes, "
         'a dict such as {"metal": ..., "cuda": ..., "cpu": ...}, or a function that returns one'
     )
 
@@ -101,7 +102,7 @@ class _Object:
 class _Linker:
     def __init__(self, options: Options) -> None:
         self._include_dirs = options.include_dirs
-        self._flattener = Flattener(options, self._declare)
+        self.flattener = Flattener(options, self._declare)
         self._objects: list[_Object] = []
         self._names: dict[str, _Object] = {}
         self._generated: dict[int, object] = {}
@@ -122,8 +123,8 @@ class _Linker:
             self._names.setdefault(alias, added)
 
     def flatten(self, path: Path, name: str, text: str | None) -> str:
-        self._flattener.paste(path, name, text)
-        return self._flattener.take()
+        self.flattener.paste(path, name, text)
+        return self.flattener.take()
 
     def read_objects(self) -> tuple[LinkedObject, ...]:
         """Each comes after those that declare it, so that its condition is settled by then."""
@@ -136,7 +137,7 @@ class _Linker:
 
     def files(self) -> tuple[Path, ...]:
         airs = (item.parts.get("air") for item in self._objects)
-        paths = (*self._flattener.files, *airs)
+        paths = (*self.flattener.files, *airs)
         return tuple(path for path in paths if isinstance(path, Path) and path.is_file())
 
     def _parts_of(self, given: object) -> _Parts:

@@ -1,11 +1,12 @@
 """Expands a shader's macros and includes with the host compiler, as Metal's would."""
 
 import os
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import limits
+from .bounded import run_bounded
 from .errors import ToolchainError
 from .headers import header_root
 from .line_markers import parse_line_marker
@@ -59,13 +60,19 @@ def _run(command: list[str], path: Path) -> str:
     hidden = ("CPATH", "CPLUS_INCLUDE_PATH")
     environment = {name: value for name, value in os.environ.items() if name not in hidden}
     try:
-        result = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, check=False
-        )
+        # The log is read by its English words.
+        result = run_bounded(command, environment | {"LC_ALL": "C"})
     except OSError as error:
         raise ToolchainError(
             f"cannot run the C++ compiler {command[0]!r} ({error.strerror}); install g++ or clang"
         ) from error
+    if result is None:
+        raise ToolchainError(
+            f"{path.name}: its macros expand past the limits of "
+            f"{limits.EXPANDED_BYTES // limits.MIB} MiB of text, "
+            f"{limits.PREPROCESSOR_BYTES // limits.MIB} MiB of memory or "
+            f"{limits.PREPROCESSOR_CPU_SECONDS} s; use loops or templates, or split the source"
+        )
     if result.returncode != 0:
         log = result.stderr.decode(errors="replace").rstrip()
         raise ToolchainError(f"{path.name} cannot be preprocessed:\n{log}")

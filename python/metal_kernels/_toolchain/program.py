@@ -16,10 +16,11 @@ from . import cache, tools
 from .errors import FormatError, ToolchainError
 from .images import Image, find_cuda_image, find_host_image, host_target, libc_version
 from .options import Options, read_options
-from .sources import Sources
+from .sources import LinkedObject, Sources
 
 if TYPE_CHECKING:
     from .builder import Builder
+    from .metal_compiler import MetalCompiler
     from .nvrtc import CudaImage
 
 
@@ -40,7 +41,7 @@ class Program:
         self._kernel_names = kernel_names
         self._images = list(images)
         self._modules: dict[Image, cache.LoadableFile] = {}
-        self._lock = threading.RLock()
+        self._locks: dict[int, threading.RLock] = {}
 
     @staticmethod
     def from_source(
@@ -101,9 +102,15 @@ class Program:
     @functools.cached_property
     def metal_source(self) -> str | None:
         """Flattened, with the defines and linked MSL. None if Metal needs the metallib."""
-        if self._sources is None or self._needed_airs():
+        if self._sources is None:
             return None
-        return self._joined_for_metal()
+        precompiled = self._precompiled()
+        if precompiled and self.metallib is None:
+            raise ToolchainError(
+                f"linking the AIR file '{precompiled[0].name}' needs Apple's Metal toolchain, and "
+                "'xcrun -sdk macosx metal' does not work; install it, or link the MSL instead"
+            )
+        return None if precompiled else self._joined_for_metal()
 
     @property
     def metallib(self) -> bytes | None:
@@ -148,13 +155,17 @@ class Program:
         """A program that also has this instance of a kernel template, and the instance's name."""
         from .instances import instantiation
 
-        line, name = instantiation(template, arguments)
+        lines, name = instantiation(template, arguments)
         if self._sources is None:
             raise ToolchainError(f"cannot instantiate '{template}': a metallib holds no source")
-        if line in self._sources.main:
+        if lines in self._sources.main:
             return self, name
-        main = f'{self._sources.main}#line 1 "<instantiate>"\n{line}\n'
-        return Program(self._sources._replace(main=main), self.options), name
+        return Program(self._sources._replace(main=self._sources.main + lines), self.options), name
+
+    @property
+    def _lock(self) -> threading.RLock:
+        # A forked child must not wait for a lock that one of its parent's threads held.
+        return self._locks.setdefault(os.getpid(), threading.RLock())
 
     @functools.cached_property
     def _builder(self) -> "Builder":
@@ -201,14 +212,10 @@ class Program:
         self._images += [image for image in images if image not in self._images]
         self._kernel_names = names
 
-    def _needed_airs(self) -> dict[str, bytes]:
-        """The precompiled objects that have no MSL to stand in for them."""
+    def _precompiled(self) -> list[LinkedObject]:
+        """The AIR files that have no MSL to stand in for them."""
         objects = self._sources.objects if self._sources else ()
-        return {
-            f"{item.name} ({number})": item.air
-            for number, item in enumerate(objects)
-            if item.air is not None and item.metal is None
-        }
+        return [item for item in objects if item.air is not None and item.metal is None]
 
     def _joined_for_metal(self) -> str:
         from .joining import join
@@ -217,27 +224,22 @@ class Program:
         return join(self._sources, "metal")
 
     @functools.cached_property
-    def _xcrun(self) -> str | None:
+    def _metal_compiler(self) -> "MetalCompiler | None":
         """None unless Apple's compiler works."""
         if (xcrun := tools.find_program("xcrun")) is None:
             return None
         from .metal_compiler import MetalCompiler, shader_target
 
         compiler = MetalCompiler(xcrun, shader_target("", self.options.language_version))
-        return None if compiler.probe(self.options) else xcrun
+        return None if compiler.probe(self.options) else compiler
 
     def _build_metallib(self) -> None:
-        if any(image.kind == "metallib" for image in self._images):
+        if any(image.kind == "metallib" for image in self._images) or not self._metal_compiler:
             return
-        airs = self._needed_airs()
-        if self._xcrun is None:
-            return
-        from .metal_compiler import MetalCompiler, shader_target
         from .metallib import read_metallib
 
-        compiler = MetalCompiler(self._xcrun, shader_target("", self.options.language_version))
-        data = compiler.build(self._joined_for_metal(), self.options, list(airs.values()))
+        airs = [item.air or b"" for item in self._precompiled()]
+        data = self._metal_compiler.build(self._joined_for_metal(), self.options, airs)
         library = read_metallib(data)
         self._images.append(Image("metallib", library.target, 0, 0, data))
-        if self._kernel_names is None:
-            self._kernel_names = library.kernel_names
+        self._kernel_names = self._kernel_names or library.kernel_names

@@ -34,8 +34,8 @@ def write_saved(saved: Saved) -> bytes:
 
 def read_saved(data: bytes) -> Saved:
     """Raises FormatError, also for bytes that are no bundle at all."""
-    if not data:
-        raise FormatError("the library is truncated: it is empty; save or copy it again")
+    if len(data) < 4:
+        raise FormatError(f"the library is truncated: it has only {len(data)} bytes; copy it again")
     if not container.MAGIC.startswith(data[:6]) and b"MKLIB" not in data[:10]:
         raise FormatError(
             "the library is headerless: it starts with neither a metallib's 'MTLB' nor a saved "
@@ -66,7 +66,8 @@ def read_saved(data: bytes) -> Saved:
 def _read_sources(record: Record) -> Sources:
     name, original = record.get("name", str), record.get("original", str)
     objects = tuple(map(_read_object, record.records("objects")))
-    return Sources(name, original, record.get("defines", str), record.get("main", str), objects)
+    defines, main = record.get("defines", str), record.get("main", str)
+    return Sources(name, original, defines, main, objects, record.items("guards", str))
 
 
 def _read_object(record: Record) -> LinkedObject:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 #: What errors call a source that was given as text.
 TEXT_NAME = "<source>"
+#: How the name of the "file" that instantiates a template starts.
+INSTANCE_NAME = "<instance "
 
 
 class LinkedObject(NamedTuple):
@@ -27,6 +29,7 @@ class Sources(NamedTuple):
     defines: str  # As #define lines.
     main: str  # Flattened.
     objects: tuple[LinkedObject, ...] = ()
+    guards: tuple[str, ...] = ()  # The macros that make a header count once.
 
     def texts(self) -> list[str]:
         linked = (text for item in self.objects for text in (item.metal, item.cuda, item.cpu))

@@ -36,7 +36,8 @@ def find_host_compiler() -> tuple[str, ...]:
 
     package = importlib.util.find_spec("ziglang")
     if package is not None and package.origin is not None:
-        return (str(Path(package.origin).with_name("zig")), "cc")
+        # Zig would otherwise use all that this processor has, which a saved image cannot state.
+        return (str(Path(package.origin).with_name("zig")), "cc", "-mcpu=baseline", "-g0")
     system = "run 'xcode-select --install'" if sys.platform == "darwin" else "install g++ or clang"
     raise ToolchainError(
         f"building kernels for the CPU or CUDA needs a C++ compiler, and none was found; {system}, "

@@ -1,0 +1,210 @@
+"""Building at run time: arguments, compilers, errors and limits."""
+
+import ctypes
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from _toolchain import limits
+from _toolchain.errors import ToolchainError
+from _toolchain.program import Program
+from _toolchain.tools import find_host_compiler
+from harness.programs import FILL, error_of, has_table, install_fake_xcrun, needs_nvrtc
+
+DEVICES = ["cpu", pytest.param("cuda", marks=needs_nvrtc)]
+SCALE = """\
+template <typename T, int N> kernel void scale(device T* x) {
+  x[0] = x[0] << N;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "error", "words"),
+    [
+        (b"bytes", {}, TypeError, "MSL text or a path"),
+        ("blur.metal", {}, ValueError, "pathlib.Path"),
+        (Path("no-such.metal"), {}, FileNotFoundError, "no-such.metal"),
+        (FILL, {"defines": ["A"]}, TypeError, "map names"),
+        (FILL, {"defines": {"A B": 1}}, ValueError, "plain name"),
+        (FILL, {"defines": {"A": "1\n#error"}}, ValueError, "one-line"),
+        (FILL, {"defines": {"A": "1\\"}}, ValueError, "one-line"),
+        (FILL, {"include_dirs": "folder"}, TypeError, "list of folders"),
+        (FILL, {"language_version": "9.9"}, ValueError, "'3.1'"),
+        (FILL, {"language_version": 3.1}, TypeError, "'3.1'"),
+        (FILL, {"fast_math": "no"}, TypeError, "True or False"),
+        (FILL, {"link": Path("a.metal")}, TypeError, "list of objects"),
+        (FILL, {"link": [3]}, TypeError, "objects of type int"),
+        (FILL, {"link": ["a.metal"]}, ValueError, "pathlib.Path"),
+        (FILL, {"link": [{"rocm": ""}]}, ValueError, "'metal', 'cuda' and 'cpu'"),
+        (FILL, {"link": {"cpu": ""}}, ValueError, "in a list"),
+    ],
+)
+def test_bad_arguments(source, options, error, words):
+    with pytest.raises(error, match=words):
+        Program.from_source(source, **options)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_files_as_editors_save_them(tmp_path, encoding, newline):
+    path = tmp_path / "a.metal"
+    path.write_text("#define A \\\n 1 // é\n" + FILL, encoding, newline=newline)
+    text = Program.from_source(path).metal_source
+    assert text.startswith('#line 1 "a.metal"\n#define A \\\n 1 // ')
+    assert text.endswith("\n" + FILL)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_an_error_shows_its_line_after_the_files_are_gone(tmp_path, device):
+    header, source = tmp_path / "größe (1).h", tmp_path / "ядро.metal"
+    header.write_bytes("\ufeff// ü\r\ninline int f() { return nothing; }\r\n".encode())
+    source.write_text(f'#include "{header.name}"\n{FILL}', "utf-8")
+    program = Program.from_source(source)
+    header.unlink()
+    source.unlink()
+    with pytest.raises(ToolchainError) as caught:
+        program.host_module(True) if device == "cpu" else program.cuda_image(90)
+    first, second = str(caught.value).split("\n")
+    assert first.startswith(f"{header.name}:2: error: ")
+    assert second == "    2 | inline int f() { return nothing; }"
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(
+    "statement", ["x[0] = metal::dot(x[0], x);", "x[0] = as_type<half>(x[0]);", "x[0] = (1;"]
+)
+def test_errors_leave_out_the_library(device, statement):
+    source = f"#include <metal_stdlib>\nkernel void k(device float* x) {{\n{statement}\n}}"
+    message = error_of(source, device)
+    assert message.startswith("<source>:")
+    assert len(message.split("\n")) == 2
+    assert not any(word in message for word in ("mk_", "stdlib/", "anonymous", "unnamed"))
+
+
+def test_many_errors_are_cut_short():
+    message = error_of("".join(f"constant int a{n} = b{n};\n" for n in range(30)))
+    assert message.count("error:") == 5
+    assert message.endswith("more lines")
+
+
+def test_a_missing_header_names_the_remedy():
+    message = error_of('\n#include "gone.h"\n')
+    assert message.startswith("<source>:2: error: ")
+    assert "include_dirs" in message
+
+
+def test_two_headers_of_one_name_are_told_apart(tmp_path):
+    for name, text in [("a", "constant int a = wrong;"), ("b", "constant int b = 1;")]:
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "same.metal").write_text(text)
+    message = error_of(tmp_path / "a/same.metal", link=[tmp_path / "b/same.metal"])
+    assert message.endswith("constant int a = wrong;")
+
+
+def test_instances():
+    program, name = Program.from_source(SCALE).instantiated("scale", ["unsigned int", 2])
+    assert has_table(program, with_code=False)
+    assert program.kernel_names == (name,)
+    assert name.isidentifier()
+    assert program.instantiated("scale", ["unsigned  int", 2]) == (program, name)
+
+
+def test_a_bad_instance_shows_the_template():
+    program, _ = Program.from_source(SCALE).instantiated("scale", ["float", True])
+    with pytest.raises(ToolchainError, match="x\\[0\\] << N;") as caught:
+        program.host_module(True)
+    assert "host_name" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "argument", ["", "int>; int x<", "a, b", "int //", "1 /*", '"', "(", "a\n#error", "{}", 1.5]
+)
+def test_template_arguments_are_only_types_and_values(argument):
+    with pytest.raises((TypeError, ValueError), match="template argument"):
+        Program.from_source(SCALE).instantiated("scale", [argument])
+
+
+def test_threads_share_one_build():
+    program = Program.from_source(FILL)
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(program.host_module, [True] * 4))) == 1
+
+
+@needs_nvrtc
+def test_a_gpu_newer_than_nvrtc_gets_ptx():
+    program = Program.from_source(FILL)
+    assert [program.cuda_image(gpu).is_ptx for gpu in (90, 990)] == [False, True]
+    assert program.cuda_version >= 12000
+
+
+def test_metal_needs_no_compiler_and_the_others_say_what_to_install(monkeypatch):
+    monkeypatch.delenv("CXX", raising=False)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setitem(sys.modules, "ziglang", None)
+    program = Program.from_source(FILL, defines={"ON": True}, link=["static int f() {return 1;}"])
+    assert program.metal_source.startswith("#define ON 1\n")
+    assert program.metallib is None
+    with pytest.raises(ToolchainError, match=r"metal-kernels\[check\]"):
+        program.host_module(True)
+    monkeypatch.setenv("CXX", "no-such-compiler -O1")
+    with pytest.raises(ToolchainError, match="CXX is 'no-such-compiler -O1'"):
+        program.host_module(True)
+
+
+def test_a_missing_nvrtc_says_what_to_install(monkeypatch):
+    monkeypatch.setattr("_toolchain.builder.find_nvrtc", lambda: None)
+    assert "metal-kernels[cuda]" in error_of(FILL, "cuda")
+
+
+def test_the_check_extra_stands_in_for_a_compiler(monkeypatch, tmp_path):
+    monkeypatch.delenv("CXX", raising=False)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("ZIG_GLOBAL_CACHE_DIR", str(tmp_path))
+    assert Path(find_host_compiler()[0]).name == "zig"
+    source = "#include <metal_stdlib>\nfloat f(float);\n" + FILL.replace("1;", "f(x[i]);")
+    program = Program.from_source(source, link=["float f(float x) { return metal::sin(x); }"])
+    assert ctypes.CDLL(str(program.host_module(True))).mk_kernel_table
+    assert error_of(source).startswith("<source>:2: error: missing symbol 'f'")
+
+
+def test_a_metallib_is_built_where_the_toolchain_works(tmp_path, monkeypatch):
+    install_fake_xcrun(tmp_path, monkeypatch)
+    program = Program.from_source(FILL)
+    assert program.metallib.startswith(b"MTLB")
+    assert program.kernel_names == ("fill",)
+    monkeypatch.setenv("FAKE_XCRUN_MODE", "stub")
+    assert Program.from_source(FILL).metallib is None
+    assert Program.from_bytes(program.to_bytes()).metallib == program.metallib
+
+
+def test_the_size_limit(tmp_path):
+    assert "limit of 16 MiB" in error_of(" " * (limits.SOURCE_BYTES + 1))
+    (tmp_path / "large.h").write_text("//" + " " * limits.MIB + "\n")
+    assert "limit of 16 MiB" in error_of('#include "large.h"\n' * 17, include_dirs=[tmp_path])
+
+
+def test_the_include_depth_limit(tmp_path):
+    for depth in range(limits.INCLUDE_DEPTH + 1):
+        (tmp_path / f"{depth}.h").write_text(f'#include "{depth - 1}.h"\n' if depth else FILL)
+    assert FILL in Program.from_source(tmp_path / f"{limits.INCLUDE_DEPTH}.h").metal_source
+    source = f'#include "{limits.INCLUDE_DEPTH}.h"'
+    assert "deeper than the limit of 128" in error_of(source, include_dirs=[tmp_path])
+
+
+def test_includes_that_double_are_stopped(tmp_path):
+    for depth in range(40):
+        (tmp_path / f"{depth}.h").write_text(f'#include "{depth - 1}.h"\n' * 2 if depth else "")
+    assert "limit of 10000 includes" in error_of(tmp_path / "39.h")
+
+
+@pytest.mark.parametrize(
+    ("first", "use"), [("x" * 200, "M60"), ("x", "#define SAME(x) x\nSAME(M60)"), ("", "M60")]
+)
+def test_macros_that_double_are_stopped(monkeypatch, first, use):
+    monkeypatch.setattr(limits, "PREPROCESSOR_CPU_SECONDS", 1)
+    monkeypatch.setattr(limits, "PREPROCESSOR_WAIT_SECONDS", 3)
+    macros = "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(60))
+    message = error_of(f"#define M0 {first}\n{macros}{use}\n")
+    assert message.startswith("<source>: its macros expand past the limits")
