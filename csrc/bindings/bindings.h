@@ -34,7 +34,8 @@ decltype(auto) without_gil(const Work& work) {
 /// An attribute of a module, imported on first use.
 class Imported {
  public:
-  constexpr Imported(const char* module, const char* name) : module_(module), name_(name) {}
+  constexpr Imported(const char* module, const char* name) noexcept
+      : module_(module), name_(name) {}
 
   py::handle get() {
     // The GIL is the only guard. Two threads that both import just leak one reference.

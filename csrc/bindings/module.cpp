@@ -23,10 +23,9 @@ py::object python_type_of(const Error& error) {
   return ours.attr(is<DeviceError>(error) ? "DeviceError" : "Error");
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature.
 void translate(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const AxisError& error) {
     const py::object type = py::module_::import("numpy.exceptions").attr("AxisError");
     py::set_error(type, type(error.axis, error.rank, error.what()));

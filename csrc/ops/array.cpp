@@ -60,11 +60,11 @@ Dims dense_strides(const Dims& shape, const Dims& model) {
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] > 1 && model[axis] != 0) telling.push_back(axis);
   }
-  const auto nearness = [&](size_t axis) { return -std::abs(model[axis]); };
+  const auto nearness = [&](size_t axis) { return std::pair(-std::abs(model[axis]), axis); };
   if (std::ranges::is_sorted(telling, {}, nearness)) return dense_strides(shape);
 
   std::vector<size_t> sorted = telling, order(shape.size());
-  std::ranges::stable_sort(sorted, {}, nearness);
+  std::ranges::sort(sorted, {}, nearness);
   std::iota(order.begin(), order.end(), 0);
   for (size_t i = 0; i < telling.size(); ++i) order[telling[i]] = sorted[i];
   Dims strides(shape.size());

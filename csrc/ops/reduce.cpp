@@ -116,7 +116,7 @@ void run(const Recipe& recipe, const Reduction& reduction, bool keepdims, const 
     const auto extent = static_cast<uint64_t>(x.shape[axis]);
     if (keepdims || !reduction.folded[axis]) --result_axis;
     if (reduction.folded[axis]) {
-      folded.insert(folded.begin(), {extent, {x.strides[axis], index_stride, 0}});
+      folded.push_back({extent, {x.strides[axis], index_stride, 0}});
       index_stride *= x.shape[axis];
     } else {
       kept.axes.push_back({extent, {x.strides[axis], 0, result.strides[result_axis]}});

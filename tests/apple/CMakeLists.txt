@@ -33,9 +33,7 @@ set(METAL_KERNELS_CUDA_ARCHITECTURES none CACHE STRING "")
 set(METAL_KERNELS_WARNINGS_AS_ERRORS ON)
 add_subdirectory(../.. product)
 
-# For clang-tidy. Set any earlier, it would turn off the product's quicker unity build.
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set_target_properties(mk_metal PROPERTIES EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)  # For clang-tidy.
 
 add_compile_options(-Wall -Wextra -Werror)
 add_subdirectory(stand_in)

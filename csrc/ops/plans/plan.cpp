@@ -37,9 +37,9 @@ Axes simplify(Axes axes, size_t operand) {
   std::erase_if(axes, [](const Axis& axis) { return axis.extent == 1; });
   if (axes.size() < 2) return axes;
   if (count_of(axes) == 0) return {Axis{}};
-  std::ranges::reverse(axes);  // Between equals, the later axis counts as nearer, as in C order.
-  const auto nearness = [&](const Axis& axis) { return spacing(axis, operand); };
-  if (!std::ranges::is_sorted(axes, {}, nearness)) std::ranges::stable_sort(axes, {}, nearness);
+  std::ranges::sort(axes, {}, [&](const Axis& axis) {
+    return std::array{spacing(axis, operand), spacing(axis, kSecond), spacing(axis, kOutput)};
+  });
   size_t last = 0;
   for (size_t i = 1; i < axes.size(); ++i) {
     if (continues(axes[last], axes[i])) {
