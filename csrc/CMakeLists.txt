@@ -18,7 +18,7 @@ target_link_libraries(mk_cpu PUBLIC mk_runtime)
 add_library(
   mk_cuda STATIC
   backends/cuda/context.cpp backends/cuda/cuda_device.cpp backends/cuda/cuda_module.cpp
-  backends/cuda/driver.cpp)
+  backends/cuda/driver.cpp backends/cuda/staging.cpp)
 target_link_libraries(mk_cuda PUBLIC mk_runtime ${CMAKE_DL_LIBS})
 
 add_subdirectory(backends/metal)
@@ -29,7 +29,7 @@ target_link_libraries(mk_registry PUBLIC mk_metal mk_cuda mk_cpu)
 add_library(
   mk_ops STATIC
   ops/array.cpp ops/copy.cpp ops/dtype.cpp ops/elementwise.cpp ops/execute.cpp ops/matmul.cpp
-  ops/output.cpp ops/reduce.cpp ops/scan.cpp ops/transfer.cpp
+  ops/output.cpp ops/reduce.cpp ops/rehearsal.cpp ops/scan.cpp ops/transfer.cpp
   ops/plans/fold.cpp ops/plans/folds.cpp ops/plans/map.cpp ops/plans/plan.cpp
   ops/plans/product.cpp ops/plans/scan.cpp ops/plans/sweep.cpp)
 target_include_directories(mk_ops PUBLIC "${PROJECT_SOURCE_DIR}")

@@ -1,5 +1,6 @@
 #include "bindings/bindings.h"
 #include "ops/execute.h"
+#include "ops/rehearsal.h"
 #include "runtime/errors.h"
 #include "runtime/registry.h"
 #include "runtime/threads.h"
@@ -122,6 +123,15 @@ void bind_devices(py::module_& module) {
   module.def("set_num_threads", set_num_threads);
   module.def("describe_builtins", [] { return describe_bundle(builtin_library().bundle()); });
   module.def("override_tuning", override_tuning_by_name);
+  module.def("num_threads", [] { return num_threads(find_device(DeviceKind::cpu).info().cores); });
+  module.def("rehearsal_device", rehearsal_device, kShared);
+  module.def("take_rehearsed_kernels", take_rehearsed_kernels);
+  module.def("build_kernel", [](Device& device, std::string_view name) {
+    without_gil([&] { builtin_library().kernel(device, name); });
+  });
+  module.def("kernels_built", [](Device& device) {
+    return without_gil([&] { return builtin_library().kernels_built(device); });
+  });
 }
 
 }  // namespace mk::bindings

@@ -29,6 +29,7 @@ struct Library::OnDevice {
   std::unique_ptr<Module> module;
   Places places;
   std::vector<Slot> slots;
+  std::atomic<size_t> built = 0;
 };
 
 Library::Library(const MkBundle& bundle, Owner owner) : owner_(std::move(owner)), bundle_(bundle) {
@@ -123,8 +124,11 @@ const Kernel& Library::kernel(Device& device, std::string_view name, std::string
     kernel = block.empty() ? state.module->build(place.unit, place.index_in_unit)
                            : state.module->specialize(place.unit, place.index_in_unit, block);
     kernel->constants_ = std::move(block);
+    ++state.built;
   }
   return *kernel;
 }
+
+size_t Library::kernels_built(Device& device) { return on(device).built; }
 
 }  // namespace mk

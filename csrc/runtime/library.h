@@ -30,6 +30,8 @@ class Library {
 
   /// `constants` is the block that the outline describes, or empty to give none a value.
   const Kernel& kernel(Device& device, std::string_view name, std::string_view constants = {});
+  /// How many kernels have been built on `device` so far.
+  size_t kernels_built(Device& device);
 
  private:
   struct Place {

@@ -5,6 +5,7 @@
 #include "abi/cuda.h"
 #include "backends/cuda/cuda_module.h"
 #include "backends/cuda/grid_split.h"
+#include "backends/cuda/staging.h"
 #include "runtime/backend.h"
 #include "runtime/errors.h"
 
@@ -134,14 +135,16 @@ class CudaDevice : public Device {
 
   void do_write(const BufferPtr& buffer, size_t offset, const void* source, size_t size) override {
     const Context::Scope scope(context_);
-    driver_.check(driver_.copy_to_device(address_of(*buffer, offset), source, size),
-                  "copy to the GPU");
+    Address destination = address_of(*buffer, offset);
+    if (size >= Staging::kLeastSize && staging_.upload(destination, source, size)) return;
+    driver_.check(driver_.copy_to_device(destination, source, size), "copy to the GPU");
   }
 
   void do_read(const BufferPtr& buffer, size_t offset, void* destination, size_t size) override {
     const Context::Scope scope(context_);
-    driver_.check(driver_.copy_to_host(destination, address_of(*buffer, offset), size),
-                  "copy from the GPU");
+    Address source = address_of(*buffer, offset);
+    if (size >= Staging::kLeastSize && staging_.download(destination, source, size)) return;
+    driver_.check(driver_.copy_to_host(destination, source, size), "copy from the GPU");
   }
 
   std::unique_ptr<Module> do_load(const MkBundle& bundle) override {
@@ -189,6 +192,7 @@ class CudaDevice : public Device {
   Context context_;
   const Driver& driver_;
   unsigned architecture_;
+  Staging staging_{context_};
 };
 
 std::unique_ptr<Device> describe_device(const Driver& driver, int index) {

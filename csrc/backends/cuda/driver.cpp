@@ -69,6 +69,9 @@ Driver open_driver() {
   find(driver.free, "cuMemFree_v2");
   find(driver.copy_to_device, "cuMemcpyHtoD_v2");
   find(driver.copy_to_host, "cuMemcpyDtoH_v2");
+  find(driver.allocate_pinned, "cuMemHostAlloc");
+  find(driver.queue_copy_to_device, "cuMemcpyHtoDAsync_v2");
+  find(driver.queue_copy_to_host, "cuMemcpyDtoHAsync_v2");
   find(driver.load_module, "cuModuleLoadData");
   find(driver.unload_module, "cuModuleUnload");
   find(driver.get_function, "cuModuleGetFunction");
@@ -79,6 +82,7 @@ Driver open_driver() {
   find(driver.stream_wait_event, "cuStreamWaitEvent");
   find(driver.create_event, "cuEventCreate");
   find(driver.record_event, "cuEventRecord");
+  find(driver.synchronize_event, "cuEventSynchronize");
   find(driver.destroy_event, "cuEventDestroy_v2");
   if (const Result result = driver.init(0); result != kSuccess) {
     throw DeviceError(text("NVIDIA's driver did not start: ", driver.describe(result),

@@ -47,6 +47,10 @@ struct Driver {
   Result (*free)(Address address);
   Result (*copy_to_device)(Address destination, const void* source, size_t size);
   Result (*copy_to_host)(void* destination, Address source, size_t size);
+  Result (*allocate_pinned)(void** memory, size_t size, unsigned flags);
+  Result (*queue_copy_to_device)(Address destination, const void* source, size_t size,
+                                 Stream stream);
+  Result (*queue_copy_to_host)(void* destination, Address source, size_t size, Stream stream);
   Result (*load_module)(ModuleHandle* module, const void* image);
   Result (*unload_module)(ModuleHandle module);
   Result (*get_function)(Function* function, ModuleHandle module, const char* name);
@@ -59,6 +63,7 @@ struct Driver {
   Result (*stream_wait_event)(Stream stream, Event event, unsigned flags);
   Result (*create_event)(Event* event, unsigned flags);
   Result (*record_event)(Event event, Stream stream);
+  Result (*synchronize_event)(Event event);
   Result (*destroy_event)(Event event);
 
   /// "CUDA_ERROR_NO_DEVICE (no CUDA-capable device is detected)"
