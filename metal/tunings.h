@@ -12,14 +12,9 @@ enum {
   kSerialColumnBytes = 4096,
 };
 
-/// Elements that a GPU thread moves at once along a row: one 128-bit access where possible.
-constexpr unsigned row_pack(unsigned element_size) {
+/// Elements that a GPU thread moves at once: one 128-bit access where possible.
+constexpr unsigned pack_length(unsigned element_size) {
   return element_size <= 2 ? 8 : (element_size <= 8 ? 16 / element_size : 1);
-}
-
-/// The same across columns, where each element needs an accumulator of its own.
-constexpr unsigned column_pack(unsigned element_size) {
-  return element_size <= 4 ? 4 : row_pack(element_size);
 }
 
 /// A threadgroup computes `rows` by `columns` results, taking `depth` products at a time.

@@ -13,12 +13,25 @@
 #include "line.h"
 #include "run.h"
 
+template <typename Op, typename Acc>
+inline Acc combine_in_order(Acc earlier, Acc later) {
+  return Op::combine(earlier, later);
+}
+
+/// Knowing the order saves comparing the indices.
+template <typename Op, typename Key>
+inline Candidate<Key, uint> combine_in_order(Candidate<Key, uint> earlier,
+                                             Candidate<Key, uint> later) {
+  const bool wins = later.key > earlier.key;
+  return Candidate<Key, uint>{wins ? later.key : earlier.key, wins ? later.index : earlier.index};
+}
+
 /// Folds this lane's share of a chunk.
 template <typename Op>
 inline typename Op::Acc fold_lane(Line<Op> line, Job job, uint lanes) {
   using In = typename Op::In;
   using Acc = typename Op::Acc;
-  constexpr uint N = row_pack(sizeof(In));
+  constexpr uint N = pack_length(sizeof(In));
   Acc total = Op::identity();
   uint done = 0;
   if (line.dense() && (!Op::paired || starts_pack<N>(job.at.of[kFirst] ^ job.at.of[kSecond]))) {
@@ -32,7 +45,7 @@ inline typename Op::Acc fold_lane(Line<Op> line, Job job, uint lanes) {
       Acc part = Op::lift(x.item[0], y.item[0], i, line.settings);
       MK_UNROLL
       for (uint j = 1; j < N; ++j) {
-        part = Op::combine(part, Op::lift(x.item[j], y.item[j], i + j, line.settings));
+        part = combine_in_order<Op>(part, Op::lift(x.item[j], y.item[j], i + j, line.settings));
       }
       total = Op::combine(total, part);
     }
@@ -119,9 +132,10 @@ kernel void fold_columns(device const typename Op::In* first, device typename Op
                          uint group_size [[threads_per_threadgroup]],
                          uint index [[thread_index_in_threadgroup]]) {
   using Acc = typename Op::Acc;
-  constexpr uint N = column_pack(sizeof(typename Op::In));
+  constexpr uint N = pack_length(sizeof(typename Op::In));
   threadgroup Acc partials[N][kMaxFoldGroup];
-  const Job job = column_job<N>(sweep, thread_number(first_group, group_size, position));
+  const Job block = block_job(sweep, thread_number(first_group, group_size, position));
+  const Job job = own_columns<N>(sweep, block);
   const Line<Op> line = line_of<Op>(first, second, sweep, job);
 
   Acc totals[N];
@@ -142,10 +156,14 @@ kernel void fold_columns(device const typename Op::In* first, device typename Op
       }
     }
   }
-  if (job.lane != 0) return;
+  metal::threadgroup_barrier(metal::mem_flags::mem_threadgroup);
+
+  // Neighbouring threads store neighbouring columns, whichever threads folded them.
+  const uint threads = 1u << (sweep.lanes_log2 + sweep.column_lanes_log2);
+  const uint leader = index & ~(threads - 1);
   MK_NO_UNROLL
-  for (uint j = 0; j < job.columns; ++j) {
-    store_column<Op>(output, sweep, job, j, partials[j][index], line.settings);
+  for (uint j = index - leader; j < block.columns; j += threads) {
+    store_column<Op>(output, sweep, block, j, partials[j % N][leader + j / N], line.settings);
   }
 }
 
@@ -157,7 +175,7 @@ kernel void fold_columns_serial(device const typename Op::In* first,
                                 uint group_size [[threads_per_threadgroup]]) {
   using Acc = typename Op::Acc;
   constexpr uint N = kSerialColumnBytes / sizeof(Acc);
-  const Job job = column_job<N>(sweep, thread_number(first_group, group_size, position));
+  const Job job = block_job(sweep, thread_number(first_group, group_size, position));
   const Line<Op> line = line_of<Op>(first, second, sweep, job);
   const long a_across = sweep.across.stride[kFirst];
   const long b_across = sweep.across.stride[kSecond];

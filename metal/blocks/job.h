@@ -83,10 +83,13 @@ inline Job row_job(constant Sweep& sweep, ulong thread_number) {
   return find_job<false>(sweep, thread_number);
 }
 
+inline Job block_job(constant Sweep& sweep, ulong thread_number) {
+  return find_job<true>(sweep, thread_number);
+}
+
 /// Narrows a job's block to the N columns that this thread takes.
 template <uint N>
-inline Job column_job(constant Sweep& sweep, ulong thread_number) {
-  Job job = find_job<true>(sweep, thread_number);
+inline Job own_columns(constant Sweep& sweep, Job job) {
   const uint first = job.column_lane * N;
   job.columns = first < job.columns ? metal::min(job.columns - first, N) : 0;
   job.at.of[kFirst] += long(first) * sweep.across.stride[kFirst];

@@ -51,7 +51,7 @@ inline Out apply(A a, B b, Settings settings) {
 template <typename Op, typename Out, typename A, typename B>
 inline uint map_packs(Source<A> a, Source<B> b, device Out* out, Job job, uint lanes,
                       Settings settings) {
-  constexpr uint N = row_pack(sizeof(A) > sizeof(Out) ? sizeof(A) : sizeof(Out));
+  constexpr uint N = pack_length(sizeof(A) > sizeof(Out) ? sizeof(A) : sizeof(Out));
   if (!a.template has_packs<N>() || !b.template has_packs<N>()) return 0;
   if (!starts_pack<N>(job.at.of[kOutput])) return 0;
   const uint whole = job.count / N * N;

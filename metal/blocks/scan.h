@@ -53,7 +53,7 @@ kernel void scan_rows(device const typename Op::In* input, device const typename
                       uint group_size [[threads_per_threadgroup]],
                       uint simd_lane [[thread_index_in_simdgroup]]) {
   using Acc = typename Op::Acc;
-  constexpr uint N = row_pack(sizeof(typename Op::Running));
+  constexpr uint N = pack_length(sizeof(typename Op::Running));
   const Job job = row_job(sweep, thread_number(first_group, group_size, position));
   const uint lanes = 1u << sweep.lanes_log2;
   const long in_stride = sweep.along.stride[kFirst];
@@ -130,8 +130,9 @@ kernel void scan_columns(device const typename Op::In* input,
                          constant ulong& first_group, uint position [[thread_position_in_grid]],
                          uint group_size [[threads_per_threadgroup]]) {
   using Acc = typename Op::Acc;
-  constexpr uint N = column_pack(sizeof(typename Op::Running));
-  const Job job = column_job<N>(sweep, thread_number(first_group, group_size, position));
+  constexpr uint N = pack_length(sizeof(typename Op::Running));
+  const Job job =
+      own_columns<N>(sweep, block_job(sweep, thread_number(first_group, group_size, position)));
   if (job.columns == 0) return;
   const bool in_packs = columns_are_packs<N>(sweep, job, kFirst);
   const bool out_packs = columns_are_packs<N>(sweep, job, kOutput);
@@ -142,15 +143,27 @@ kernel void scan_columns(device const typename Op::In* input,
   for (uint j = 0; j < N; ++j) {
     totals[j] = carry_into<Op>(carries, sweep, job, metal::min(j, job.columns - 1));
   }
+  // Reading a few rows before using any keeps that many loads in flight.
+  constexpr uint kRows = 16 / N < 4 ? 16 / N : 4;
   MK_NO_UNROLL
-  for (uint i = 0; i < job.count; ++i) {
-    Acc items[N];
-    read_items<Op, N>(items, input + job.at.of[kFirst] + long(i) * sweep.along.stride[kFirst],
-                      sweep.across.stride[kFirst], job.columns, in_packs, settings);
+  for (uint top = 0; top < job.count; top += kRows) {
+    Acc items[kRows][N];
     MK_UNROLL
-    for (uint j = 0; j < N; ++j) totals[j] = Op::combine(totals[j], items[j]);
-    write_items<Op, N>(output + job.at.of[kOutput] + long(i) * sweep.along.stride[kOutput], totals,
-                       sweep.across.stride[kOutput], job.columns, out_packs);
+    for (uint row = 0; row < kRows; ++row) {
+      const long i = metal::min(top + row, job.count - 1);
+      read_items<Op, N>(items[row], input + job.at.of[kFirst] + i * sweep.along.stride[kFirst],
+                        sweep.across.stride[kFirst], job.columns, in_packs, settings);
+    }
+    MK_UNROLL
+    for (uint row = 0; row < kRows; ++row) {
+      const long i = top + row;
+      MK_UNROLL
+      for (uint j = 0; j < N; ++j) totals[j] = Op::combine(totals[j], items[row][j]);
+      if (i < job.count) {
+        write_items<Op, N>(output + job.at.of[kOutput] + i * sweep.along.stride[kOutput], totals,
+                           sweep.across.stride[kOutput], job.columns, out_packs);
+      }
+    }
   }
 }
 
@@ -164,7 +177,7 @@ kernel void scan_columns_serial(device const typename Op::In* input,
   using Acc = typename Op::Acc;
   using Out = typename Op::Running;
   constexpr uint N = kSerialColumnBytes / sizeof(Acc);
-  const Job job = column_job<N>(sweep, thread_number(first_group, group_size, position));
+  const Job job = block_job(sweep, thread_number(first_group, group_size, position));
   const Line<Op> line = line_of<Op>(input, input, sweep, job);
   const long in_across = sweep.across.stride[kFirst];
   const long out_across = sweep.across.stride[kOutput];

@@ -14,7 +14,7 @@ constexpr uint64_t kLanesPerCacheLine = 8;
 
 /// `copies` is how many times over the launch does these lines' work.
 Split split_rows(const Lines& lines, uint64_t copies, size_t element_size, const Tuning& tuning) {
-  const uint64_t pack = row_pack(element_size);
+  const uint64_t pack = pack_length(element_size);
   const uint64_t packs = divide_up(lines.along.extent, pack);
   const uint64_t most = tuning.fold_packs_per_lane;
   uint64_t per_lane = power_of_two(packs * count_of(lines.rest) * copies / tuning.threads_to_fill,
@@ -28,7 +28,7 @@ Split split_rows(const Lines& lines, uint64_t copies, size_t element_size, const
 
 Split split_columns(const Lines& lines, uint64_t copies, size_t element_size,
                     const Tuning& tuning) {
-  const uint64_t pack = column_pack(element_size);
+  const uint64_t pack = pack_length(element_size);
   const uint64_t packs = divide_up(lines.columns(), pack);
   const uint64_t threads_across = packs * count_of(lines.rest) * copies;
   const uint64_t length = lines.along.extent;

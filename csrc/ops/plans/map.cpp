@@ -10,7 +10,7 @@ namespace {
 
 Split split_map(const Lines& lines, size_t element_size, const Tuning& tuning) {
   if (tuning.serial) return {.chunk_length = kSerialGroupElements};
-  const uint64_t pack = row_pack(element_size);
+  const uint64_t pack = pack_length(element_size);
   const uint64_t packs = divide_up(lines.along.extent, pack);
   const uint64_t per_lane = std::clamp<uint64_t>(
       packs * count_of(lines.rest) / tuning.threads_to_fill, 1, tuning.map_packs_per_lane);

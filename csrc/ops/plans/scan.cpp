@@ -13,7 +13,7 @@ constexpr uint64_t kLongestChain = 1 << 16;
 
 // What one job scans in about the time that two more launches would take.
 constexpr uint64_t kShortRow = 4096;
-constexpr uint64_t kShortColumn = 16;
+constexpr uint64_t kShortColumn = 64;
 
 /// The chunk length on a GPU, where each line has `threads` of its own when it is not cut.
 uint64_t gpu_chunk(uint64_t length, uint64_t threads, uint64_t shortest, uint64_t longest,
@@ -32,12 +32,16 @@ Split split_scan(const Lines& lines, const Scan& scan, const Tuning& tuning) {
                 lines.across ? kSerialColumnBytes / scan.totals.first.accumulator_size : 1};
   }
   if (lines.across) {
-    const uint64_t pack = column_pack(scan.result_size);
+    const uint64_t pack = pack_length(scan.result_size);
     const uint64_t packs = divide_up(lines.columns(), pack);
-    return {gpu_chunk(length, packs * count, kShortColumn, 4 * kShortColumn, tuning), 1,
-            power_of_two(packs, 1, kSimdWidth), pack};
+    const uint64_t chunk =
+        length <= kShortColumn
+            ? length
+            : gpu_chunk(length, packs * count, kShortColumn / 4, kShortColumn, tuning);
+    return {chunk, 1, power_of_two(packs, 1, kSimdWidth), pack};
   }
-  const uint64_t lanes = power_of_two(divide_up(length, row_pack(scan.result_size)), 1, kSimdWidth);
+  const uint64_t lanes =
+      power_of_two(divide_up(length, pack_length(scan.result_size)), 1, kSimdWidth);
   if (length <= kShortRow) return {length, lanes};
   return {gpu_chunk(length, lanes * count, kShortRow / 4, kShortRow, tuning), lanes};
 }
