@@ -39,6 +39,7 @@ from ._reductions import (
     prod,
     sum,
 )
+from ._warmup import warmup
 
 __version__ = "0.1.0"
 
@@ -92,5 +93,6 @@ __all__ = [
     "sum",
     "synchronize",
     "threadgroup_memory",
+    "warmup",
     "zeros",
 ]

@@ -71,3 +71,9 @@ def test_the_pool_gives_way_when_gpu_memory_runs_out(cuda):
     assert mk.empty(size * 3 // 2, "uint8", device=cuda).size == size * 3 // 2
     held.clear()
     mk.empty_cache()
+
+
+@pytest.mark.parametrize("size", [16 << 20, (37 << 20) + 13])
+def test_large_copies_come_back_whole(device, size):
+    x = np.random.default_rng(0).integers(0, 256, size + 1, "uint8")[1:]
+    assert np.array_equal(mk.asarray(x, device=device) + 1, x + 1)

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from .. import __version__
 from .._errors import Error
-from . import check, doctor, selftest
+from . import bench, check, doctor, selftest
 
 # Each has a one-line docstring, `add_arguments(parser)` and `run(arguments) -> int`.
-_COMMANDS = {"doctor": doctor, "selftest": selftest, "check": check}
+_COMMANDS = {"doctor": doctor, "selftest": selftest, "bench": bench, "check": check}
 
 
 def _parser() -> argparse.ArgumentParser:
