@@ -22,6 +22,7 @@ from ._elementwise import (
     subtract,
 )
 from ._errors import CompileError, DeviceError, Error, LibraryError
+from ._inspect import LibraryInfo, inspect
 from ._kernel import Kernel, threadgroup_memory
 from ._library import Library, compile, load
 from ._products import dot, matmul
@@ -53,6 +54,7 @@ __all__ = [
     "Kernel",
     "Library",
     "LibraryError",
+    "LibraryInfo",
     "add",
     "all",
     "any",
@@ -74,6 +76,7 @@ __all__ = [
     "from_dlpack",
     "greater",
     "greater_equal",
+    "inspect",
     "less",
     "less_equal",
     "load",

@@ -8,10 +8,17 @@ from collections.abc import Sequence
 
 from .. import __version__
 from .._errors import Error
-from . import bench, check, doctor, selftest
+from . import bench, cache, check, doctor, inspect, selftest
 
 # Each has a one-line docstring, `add_arguments(parser)` and `run(arguments) -> int`.
-_COMMANDS = {"doctor": doctor, "selftest": selftest, "bench": bench, "check": check}
+_COMMANDS = {
+    "doctor": doctor,
+    "selftest": selftest,
+    "bench": bench,
+    "check": check,
+    "inspect": inspect,
+    "cache": cache,
+}
 
 
 def _parser() -> argparse.ArgumentParser:
