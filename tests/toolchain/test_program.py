@@ -83,6 +83,29 @@ def test_errors_leave_out_the_library(device, statement):
     assert not any(word in message for word in ("mk_", "stdlib/", "anonymous", "unnamed"))
 
 
+@pytest.mark.parametrize(
+    ("source", "start"),
+    [
+        ("#if 1", "<source>: an #if has no #endif"),
+        ("kernel void k(device Gone* x) {\n}", "<source>:1: error: "),
+        ("namespace a {" * 2000 + "}" * 2000, "<source>: its scopes are nested too deeply"),
+        (
+            "struct S { int f(); };\nkernel void k(device int* x) { *x = S().f(); }",
+            "error: missing symbol 'S::f()'",
+        ),
+    ],
+    ids=["open-if", "unknown-type", "deep", "missing-method"],
+)
+def test_other_faults_get_one_plain_error(source, start):
+    message = error_of(source)
+    assert message.startswith(start)
+    assert message.count("<source>") <= 1
+
+
+def test_errors_spell_types_as_metal_does():
+    assert "'float4'" in error_of("kernel void k(device float4* x) { int3 v = x[0]; }")
+
+
 def test_many_errors_are_cut_short():
     message = error_of("".join(f"constant int a{n} = b{n};\n" for n in range(30)))
     assert message.count("error:") == 5
@@ -116,6 +139,13 @@ def test_a_bad_instance_shows_the_template():
     with pytest.raises(ToolchainError, match="x\\[0\\] << N;") as caught:
         program.host_module(True)
     assert "host_name" not in str(caught.value)
+
+
+@pytest.mark.parametrize(("name", "arguments"), [("other", ["int"]), ("scale", ["int", 1, 2])])
+def test_an_instance_that_fits_no_template(name, arguments):
+    program, _ = Program.from_source(SCALE).instantiated(name, arguments)
+    with pytest.raises(ToolchainError, match="no kernel template takes these arguments"):
+        program.host_module(True)
 
 
 @pytest.mark.parametrize(

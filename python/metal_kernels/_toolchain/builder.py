@@ -29,6 +29,7 @@ from .translate import Translation, translate
 _HOST_FLAGS = (
     *("-std=c++17", "-w", "-fno-strict-aliasing", "-fwrapv", "-fno-math-errno"),
     *("-fno-trapping-math", "-shared", "-fPIC", "-fvisibility=hidden", "-pipe"),
+    "-fno-elide-type",  # So that errors can spell types as Metal does.
     "-DMK_KERNEL_TABLE=mk_kernel_table",
 )
 _EXPORT = (
@@ -131,9 +132,13 @@ class Builder:
             log = str(error)
             if lacks_symbols(log) and (done := self._translations.get(join(self._sources, device))):
                 functions = read_functions(done.preprocessed)
-                log = "\n".join(missing_symbols(log, functions, device)) or log
+                log = "\n".join(missing_symbols(log, functions, device))
             message = explain(log, self._sources.texts()).replace(_JOINED_NAME, self._sources.name)
             raise ToolchainError(message) from None
+        except RecursionError:
+            raise ToolchainError(
+                f"{self._sources.name}: its scopes are nested too deeply; flatten them"
+            ) from None
 
 
 def _compile_for_host(code: str, flags: list[str]) -> bytes:

@@ -1,11 +1,11 @@
 """The checksummed file that holds a saved bundle or a cache entry. See docs/saving.md."""
 
-import hashlib
 import json
 import struct
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+from .digest import sha256
 from .errors import FormatError
 
 # The first byte and the line break show up a transfer in text mode.
@@ -29,7 +29,7 @@ def pack(manifest: Mapping[str, object]) -> bytes:
     text = json.dumps(manifest, default=place, separators=(",", ":")).encode()
     size = _HEADER.size + len(text) + len(payload) + _DIGEST_SIZE
     body = _HEADER.pack(MAGIC, VERSION, len(text), size) + text + payload
-    return body + hashlib.sha256(body).digest()
+    return body + sha256(body)
 
 
 class Record:
@@ -77,7 +77,7 @@ def unpack(data: bytes) -> Record:
     if len(data) > size:
         raise corrupt(f"it has {len(data)} bytes and should have {size}")
     body = memoryview(data)[:-_DIGEST_SIZE]
-    if hashlib.sha256(body).digest() != data[-_DIGEST_SIZE:] or version == 0:
+    if sha256(body) != data[-_DIGEST_SIZE:] or version == 0:
         raise corrupt("it does not match its checksum")
     if version > VERSION:
         raise FormatError(

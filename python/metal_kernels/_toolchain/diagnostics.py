@@ -18,6 +18,7 @@ _CAUSE_BEFORE = re.compile(r"(?:recursively )?required (?:from|by)|in 'constexpr
 _CAUSE_AFTER = re.compile(r"note: in instantiation of|note: while substituting")
 _NVRTC_CAUSE = re.compile(r"\s.*instantiation of .* at line (\d+)(?: of (.+))?")
 _EARLIER = re.compile(r"note: .*previous(?:ly)? (?:defin|declar)")
+_NO_INSTANCE = re.compile(r"decltype|overloaded function|not a kernel template|no instance")
 _REMEDIES = (
     (
         r"[^ ]+: No such file or directory|'.+' file not found",
@@ -39,7 +40,13 @@ def explain(log: str, texts: Iterable[str]) -> str:
     """`texts` are the flattened sources, whose files need no longer exist."""
     lines = dict(pair for text in texts for pair in _source_lines(text))
     shown: dict[Place | None, str] = {}
+    seen: set[str] = set()
     for error in _read_errors(log):
+        # A kernel's parameters are compiled again for its entry point. The other is g++'s way to
+        # lead up to an unknown type.
+        if error.text in seen or error.text.endswith("' declared void"):
+            continue
+        seen.add(error.text)
         places = list(dict.fromkeys(place for place in error.places if place in lines))
         # Later errors on one line are mostly echoes of the first.
         shown.setdefault(places[0] if places else None, _describe(error, places, lines))
@@ -89,6 +96,8 @@ def _describe(error: _Error, places: list[Place], lines: dict[Place, str]) -> st
     text += "".join(f"; {remedy}" for cause, remedy in _REMEDIES if re.fullmatch(cause, text))
     if not places:
         return f"error: {text}"
+    if places[0][0].startswith(INSTANCE_NAME) and _NO_INSTANCE.search(text):
+        text = "no kernel template takes these arguments; check its name and its parameters"
     remarks = [(places[0], f"error: {text}")]
     remarks += [(place, "note: first defined here") for place in error.earlier if place in lines]
     remarks += [(place, "note: used from here") for place in places[1:2]]

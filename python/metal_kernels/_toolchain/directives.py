@@ -3,8 +3,8 @@
 import codecs
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from . import limits
 from .errors import ToolchainError
@@ -25,8 +25,7 @@ _DIRECTIVE = re.compile(r"\#\s*(\w+)\s*(.*)", re.DOTALL)
 _HEADER_NAME = re.compile(r'"[^"]+"|<[^>]+>')
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """A logical line: continuations and comments can spread it over several lines of the file."""
 
     text: str  # As written, with its line break.

@@ -8,8 +8,8 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from . import limits
 from .directives import Line, check_size, find_header, read_lines, split_lines
@@ -22,8 +22,7 @@ _NOT_DEFINED = re.compile(r"!\s*defined\s*\(?\s*(\w+)\s*\)?")
 _HAS_INCLUDE = re.compile(r'__has_include\s*\(\s*("[^"]+"|<[^>]+>)\s*\)')
 
 
-@dataclass(frozen=True)
-class Flattened:
+class Flattened(NamedTuple):
     text: str
     dependencies: tuple[Path, ...]
 
@@ -43,8 +42,7 @@ def define_lines(options: Options) -> str:
     return "".join(f"#define {name} {value}\n" for name, value in options.defines.items())
 
 
-@dataclass(frozen=True)
-class _File:
+class _File(NamedTuple):
     lines: list[Line]
     guard: str | None  # The macro of an include guard around the whole file.
     once_macro: str | None  # Stands in for #pragma once, which means nothing in pasted text.

@@ -123,7 +123,12 @@ class _Linker:
             self._names.setdefault(alias, added)
 
     def flatten(self, path: Path, name: str, text: str | None) -> str:
-        self.flattener.paste(path, name, text)
+        try:
+            self.flattener.paste(path, name, text)
+        except ToolchainError as error:
+            if path.parent != _NOWHERE:
+                raise
+            raise ToolchainError(str(error).replace(str(path), name)) from None
         return self.flattener.take()
 
     def read_objects(self) -> tuple[LinkedObject, ...]:

@@ -4,8 +4,8 @@ import ctypes
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from .errors import ToolchainError
 
@@ -13,8 +13,7 @@ from .errors import ToolchainError
 MINIMUM_DRIVER = {13: 580, 12: 525}
 
 
-@dataclass(frozen=True)
-class CudaImage:
+class CudaImage(NamedTuple):
     architecture: int  # 90 for sm_90.
     is_ptx: bool
     data: bytes

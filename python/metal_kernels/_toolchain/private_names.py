@@ -66,7 +66,7 @@ class _Unit:
         self._source = Source("")
         rows = list(self._own_code(guards, seen_guards))
         # Both branches of an #if are read, so the brackets may not pair.
-        with contextlib.suppress(ToolchainError):
+        with contextlib.suppress(ToolchainError, RecursionError):
             self._source = Source("\n".join(rows))
             self._read_declarations()
 

@@ -5,7 +5,6 @@ A cache hit must be quick in a new process, so what only a miss needs is importe
 
 import contextlib
 import functools
-import hashlib
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import cache, tools
+from .digest import sha256
 from .errors import FormatError, ToolchainError
 from .images import Image, find_cuda_image, find_host_image, host_target, libc_version
 from .options import Options, read_options
@@ -202,7 +202,7 @@ class Program:
         compiler = tools.compiler_identity(tools.find_host_compiler())
         language = self.options.language_version, self.options.fast_math
         inputs = [self._sources, language, device, target, compiler, tools.toolchain_identity()]
-        key = hashlib.sha256(ascii(inputs).encode()).hexdigest()
+        key = sha256(ascii(inputs).encode()).hex()
         if entry := cache.load(key):
             images = [Image.read(record) for record in entry.records("images")]
             names = entry.items("kernel_names", str)

@@ -14,6 +14,7 @@ _MISSING = re.compile(
     r"|^(.*)(?:, referenced from:|(?:referenced|used) but (?:not|never) defined)",
     re.MULTILINE,
 )
+_REMEDY = "define it, or link an object that does"
 
 
 class Function(NamedTuple):
@@ -64,9 +65,17 @@ def lacks_symbols(log: str) -> bool:
     return _MISSING.search(log) is not None
 
 
-def missing_symbols(log: str, functions: list[Function], device: str) -> Iterator[str]:
-    """An error at the declaration of each function that a compiler's log says is missing."""
-    complaints = " ".join("".join(groups) for groups in _MISSING.findall(log))
+def missing_symbols(log: str, functions: list[Function], device: str) -> list[str]:
+    """An error for each symbol that a compiler's log says is missing."""
+    names = dict.fromkeys("".join(groups).strip(" `'\"") for groups in _MISSING.findall(log))
+    # Methods, templates and variables are not among the functions, so they get no place.
+    return list(_at_declarations(" ".join(names), functions, device)) or [
+        f"error: missing symbol '{name}': nothing defines it for '{device}'; {_REMEDY}"
+        for name in names
+    ]
+
+
+def _at_declarations(complaints: str, functions: list[Function], device: str) -> Iterator[str]:
     defined = {(item.name, item.parameters) for item in functions if item.is_defined}
     definitions = {item.name: item.token for item in functions if item.is_defined}
     for function in functions:
@@ -75,7 +84,7 @@ def missing_symbols(log: str, functions: list[Function], device: str) -> Iterato
         pattern = rf"(?<![\w$]){re.escape(word)}(?![\w$])|{len(word)}{re.escape(word)}[EB]"
         if (function.name, function.parameters) in defined or not re.search(pattern, complaints):
             continue
-        remedy = "define it, or link an object that does"
+        remedy = _REMEDY
         if other := definitions.get(function.name):
             remedy = f"the one at {other.file}:{other.line} has other parameters"
         message = f"missing symbol '{function.name}': nothing defines it for '{device}'; {remedy}"

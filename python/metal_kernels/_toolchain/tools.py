@@ -1,11 +1,11 @@
 """Finds the compilers, and tells when one has changed, without running any."""
 
 import functools
-import hashlib
 import os
 import sys
 from pathlib import Path
 
+from .digest import sha256
 from .errors import ToolchainError
 from .headers import header_root
 
@@ -71,7 +71,7 @@ def toolchain_identity() -> str:
                     files.append((entry.path, file_identity(entry.path)))
                 elif entry.name != "__pycache__":
                     pending.append(entry.path)
-    return hashlib.sha256(ascii(sorted(files)).encode()).hexdigest()
+    return sha256(ascii(sorted(files)).encode()).hex()
 
 
 def _chosen_compiler(command: str) -> tuple[str, ...]:
