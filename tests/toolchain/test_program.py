@@ -88,13 +88,14 @@ def test_errors_leave_out_the_library(device, statement):
     [
         ("#if 1", "<source>: an #if has no #endif"),
         ("kernel void k(device Gone* x) {\n}", "<source>:1: error: "),
+        ("kernel void k(float i [[thread_position_in_grid]]) {\n}", "<source>:1: error: "),
         ("namespace a {" * 2000 + "}" * 2000, "<source>: its scopes are nested too deeply"),
         (
             "struct S { int f(); };\nkernel void k(device int* x) { *x = S().f(); }",
             "error: missing symbol 'S::f()'",
         ),
     ],
-    ids=["open-if", "unknown-type", "deep", "missing-method"],
+    ids=["open-if", "unknown-type", "bad-position", "deep", "missing-method"],
 )
 def test_other_faults_get_one_plain_error(source, start):
     message = error_of(source)

@@ -48,6 +48,11 @@ def explain(log: str, texts: Iterable[str]) -> str:
             continue
         seen.add(error.text)
         places = list(dict.fromkeys(place for place in error.places if place in lines))
+        if places and lines[places[0]].strip() == "}" and not error.text.startswith("expected"):
+            # A kernel's entry point is generated at its closing brace.
+            if shown:
+                continue
+            places[0] = _start_of_kernel(places[0], lines)
         # Later errors on one line are mostly echoes of the first.
         shown.setdefault(places[0] if places else None, _describe(error, places, lines))
     if len(shown) > 1:
@@ -56,6 +61,17 @@ def explain(log: str, texts: Iterable[str]) -> str:
     if len(messages) > _MAX_ERRORS:
         messages[_MAX_ERRORS:] = [f"and errors on {len(messages) - _MAX_ERRORS} more lines"]
     return "\n".join(messages) or "\n".join(map(_shorten, _tidy(log).strip().split("\n")[:20]))
+
+
+def _start_of_kernel(end: Place, lines: dict[Place, str]) -> Place:
+    file, last = end
+    for number in range(last - 1, 0, -1):
+        text = lines.get((file, number), "").partition("//")[0]
+        if re.search(r"\bkernel\b", text):
+            return file, number
+        if text.startswith("}"):  # That ends an earlier function, so this one is no kernel.
+            break
+    return end
 
 
 def _source_lines(text: str) -> Iterator[tuple[Place, str]]:
@@ -122,7 +138,7 @@ def _tidy(text: str) -> str:
     text = re.sub(r" \[with .*\]| \{aka '[^']*'\}| \[-f[\w-]+\]", "", text)
     text = re.sub(r"; did you mean '(?:mk_|MK_|Mk|__)[^']*'\?", "", text)
     text = re.sub(r"_mk_unit\d+", "", text)
-    return _in_metal_terms(text)
+    return _in_metal_terms(re.sub(r"(?<=\w),(?=\w)", ", ", text))
 
 
 def _shorten(text: str) -> str:
