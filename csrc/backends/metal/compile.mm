@@ -1,7 +1,10 @@
 #include "backends/metal/compile.h"
 
 #include "backends/metal/objc.h"
+#include "backends/metal/reflection.h"
 #include "runtime/errors.h"
+#include "runtime/kernel.h"
+#include "runtime/types.h"
 
 namespace mk::metal {
 namespace {
@@ -30,23 +33,17 @@ MTLCompileOptions* options_for(const MkBundle& bundle) {
   return options;
 }
 
-/// Never nil or unspecialised: a pipeline from either kills the process.
-id<MTLFunction> find_function(id<MTLLibrary> library, const char* name) {
-  NSString* key = [NSString stringWithUTF8String:name];
-  id<MTLFunction> function = key ? [library newFunctionWithName:key] : nil;
-  if (!function) {
-    throw LibraryError(text("the Metal library has no kernel named '", name,
-                            "'; check that no #if hides it from Apple's compiler"));
+MTLFunctionConstantValues* values_for(const MkKernel& kernel, std::string_view block) {
+  MTLFunctionConstantValues* values = [[MTLFunctionConstantValues alloc] init];
+  for (const MkConstant& constant : constants_of(kernel)) {
+    if (!block[constant.defined_offset]) continue;
+    // Room for a long4, since Metal may read a vector's padding too.
+    alignas(32) std::array<char, 32> value{};
+    block.copy(value.data(), constant.type.components * size_of(constant.type.scalar),
+               constant.value_offset);
+    [values setConstantValue:value.data() type:data_type_of(constant.type) atIndex:constant.index];
   }
-  if (function.functionConstantsDictionary.count == 0) return function;
-  NSError* error = nil;
-  function = [library newFunctionWithName:key
-                           constantValues:[[MTLFunctionConstantValues alloc] init]
-                                    error:&error];
-  if (!function) {
-    throw CompileError(text(name, ": needs values for its function constants: ", describe(error)));
-  }
-  return function;
+  return values;
 }
 
 }  // namespace
@@ -81,17 +78,50 @@ id<MTLLibrary> compile_source(id<MTLDevice> device, const MkBundle& bundle, cons
   return library;
 }
 
-id<MTLComputePipelineState> build_pipeline(id<MTLDevice> device, id<MTLLibrary> library,
-                                           const char* name) {
-  id<MTLFunction> function = find_function(library, name);
-  NSError* error = nil;
-  id<MTLComputePipelineState> pipeline = [device newComputePipelineStateWithFunction:function
-                                                                               error:&error];
-  if (!pipeline) {
-    throw CompileError(
-        text(name, ": does not build for '", to_string(device.name), "': ", describe(error)));
+// Never nil or unspecialised: a pipeline from either kills the process.
+id<MTLFunction> find_function(id<MTLLibrary> library, const MkKernel& kernel,
+                              std::string_view constants) {
+  const char* name = kernel.name;
+  NSString* key = [NSString stringWithUTF8String:name];
+  id<MTLFunction> function = key ? [library newFunctionWithName:key] : nil;
+  if (!function) {
+    throw LibraryError(text("the Metal library has no kernel named '", name,
+                            "'; check that no #if hides it from Apple's compiler"));
   }
-  return pipeline;
+  if (function.functionConstantsDictionary.count == 0) return function;
+  NSError* error = nil;
+  function = [library newFunctionWithName:key
+                           constantValues:values_for(kernel, constants)
+                                    error:&error];
+  if (!function) {
+    throw CompileError(
+        text(name, ": does not build with these function constants: ", describe(error)));
+  }
+  return function;
+}
+
+Pipeline build_pipeline(id<MTLDevice> device, id<MTLFunction> function, const MkKernel& kernel,
+                        bool with_reflection) {
+  // SDKs differ on the name of the option that asks for bindings.
+  constexpr NSUInteger kBindingInfo = 1;
+  const auto options =
+      static_cast<MTLPipelineOption>(kBindingInfo | MTLPipelineOptionBufferTypeInfo);
+  NSError* error = nil;
+  MTLComputePipelineReflection* reflection = nil;
+  id<MTLComputePipelineState> state = nil;
+  if (with_reflection) {
+    state = [device newComputePipelineStateWithFunction:function
+                                                options:options
+                                             reflection:&reflection
+                                                  error:&error];
+  } else {
+    state = [device newComputePipelineStateWithFunction:function error:&error];
+  }
+  if (!state) {
+    throw CompileError(text(kernel.name, ": does not build for '", to_string(device.name),
+                            "': ", describe(error)));
+  }
+  return {state, reflection};
 }
 
 }  // namespace mk::metal

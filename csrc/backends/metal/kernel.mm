@@ -1,21 +1,11 @@
 #include "backends/metal/kernel.h"
 
-#include <string>
-
 #include "backends/metal/buffer.h"
 #include "runtime/errors.h"
+#include "runtime/types.h"
 
 namespace mk::metal {
 namespace {
-
-/// Apple GPUs silently round an offset into the constant address space down to this.
-constexpr size_t kConstantAlignment = 4;
-
-bool in_constant_space(const MkParameter& parameter) {
-  const std::string words = text(' ', parameter.declared_type);
-  return parameter.binding == MkBinding::value || words.find(" constant ") != std::string::npos ||
-         words.find(" constant*") != std::string::npos;
-}
 
 MTLSize to_size(const Size3& size) { return MTLSizeMake(size[0], size[1], size[2]); }
 
@@ -46,10 +36,16 @@ MetalKernel::MetalKernel(const MkKernel& signature, id<MTLComputePipelineState> 
              pipeline.staticThreadgroupMemoryLength),
       pipeline_(pipeline) {}
 
+MetalKernel::MetalKernel(std::shared_ptr<const MkKernel> signature,
+                         id<MTLComputePipelineState> pipeline)
+    : MetalKernel(*signature, pipeline) {
+  reflected_ = std::move(signature);
+}
+
 void MetalKernel::check_offsets(std::span<const Argument> arguments) const {
   for (size_t i = 0; i < arguments.size(); ++i) {
     const MkParameter& parameter = parameters()[i];
-    if (arguments[i].offset % kConstantAlignment != 0 && in_constant_space(parameter)) {
+    if (arguments[i].offset % kConstantAlignment != 0 && may_be_constant(parameter)) {
       throw ValueError(text(signature().name, ": argument '", parameter.name, "' is '",
                             parameter.declared_type, "' and needs an offset that is a multiple of ",
                             kConstantAlignment, " but got ", arguments[i].offset,
@@ -61,8 +57,9 @@ void MetalKernel::check_offsets(std::span<const Argument> arguments) const {
 void MetalKernel::encode(id<MTLComputeCommandEncoder> encoder, const Grid& grid,
                          std::span<const Argument> arguments) const {
   [encoder setComputePipelineState:pipeline_.get()];
-  for (size_t i = 0; i < arguments.size(); ++i)
-    bind_argument(encoder, parameters()[i], arguments[i]);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (takes(i)) bind_argument(encoder, parameters()[i], arguments[i]);
+  }
   const MTLSize group_size = to_size(grid.group_size);
   if (has_whole_groups(grid)) {
     [encoder dispatchThreadgroups:to_size(grid.groups()) threadsPerThreadgroup:group_size];

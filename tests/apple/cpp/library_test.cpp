@@ -1,5 +1,6 @@
 // From a bundle to a pipeline, by way of the metallib or the source.
 #include <array>
+#include <cstring>
 #include <latch>
 #include <thread>
 
@@ -93,6 +94,36 @@ TEST_F(Metallib, AFunctionWithConstantsIsSpecialised) {
   expect_device_works();
   settings.required_constants = 1;
   EXPECT_TRUE(raises<mk::CompileError>([&] { kernel("twice"); }, "twice", "has no value"));
+}
+
+TEST_F(Metallib, TheTablesFunctionConstantsReachMetal) {
+  mk::Library library(bundle);
+  const MkKernel& outline = library.outline(device(), "add_terms");
+  const std::array<uint16_t, 3> terms = {10, 20, 30};
+  std::string block(outline.constants_size, '\0');
+  std::memcpy(&block[outline.constants[0].value_offset], terms.data(), sizeof terms);
+  block[outline.constants[0].defined_offset] = 1;
+  const mk::BufferPtr values = upload({1, 2, 3});
+  const std::array arguments = {Argument::of_buffer(values)};
+  device().launch(library.kernel(device(), "add_terms", block), {{3, 1, 1}, {3, 1, 1}}, arguments);
+  EXPECT_EQ(download(values, 3), (Numbers{11, 22, 33}));
+}
+
+TEST_F(Metallib, NeedsNoTable) {
+  bundle.unit_count = 1;
+  plain.kernels = nullptr;
+  plain.source = {};
+  expect_device_works();
+  EXPECT_STREQ(kernel("add").parameters()[1].declared_type, "const uint*");
+}
+
+TEST_F(Metallib, AKernelThatTheTranslatorRefusedIsReflected) {
+  MkKernel add = {"add", nullptr, 0, 0, false, nullptr, nullptr};
+  add.unsupported = "it needs Metal";
+  const MkKernelTable table = {&add, 1};
+  plain.kernels = &table;
+  expect_device_works();
+  EXPECT_EQ(kernel("reverse").parameters().size(), 2);
 }
 
 using Source = Libraries;

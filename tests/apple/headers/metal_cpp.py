@@ -9,6 +9,7 @@ from declarations import Declarations, Method, plain_name, plain_type
 
 # Foundation methods as old as macOS itself, which metal-cpp does not declare for a class.
 NOT_WRAPPED = {
+    Method("NSDictionary", "-", "allValues"),
     Method("NSObject", "+", "alloc"),
     Method("NSObject", "+", "new"),
     Method("NSString", "+", "stringWithUTF8String:"),

@@ -22,6 +22,7 @@ _ENCODINGS = {
     "uint64_t": "Q",
     "void*": "^v",
     "Error**": "^@",
+    "AutoreleasedComputePipelineReflection*": "^@",
     "dispatch_data_t": "@",
 }
 # The metadata keeps one entry for each selector, and this one's is MTLIOCommandBuffer's.

@@ -33,6 +33,7 @@ _capsule = _function(
     "capsule", ctypes.py_object, c_void_p, c_uint64, c_uint8, c_uint8, c_int32, c_void_p
 )
 live_objects = _function("live_objects", ctypes.py_object)
+builtin_metallib = _function("builtin_metallib", ctypes.py_object)
 
 
 def _number(name: str) -> ctypes.c_long:

@@ -73,6 +73,18 @@ using stand_in::settings;
                                                              error:(NSError**)error {
   return stand_in::new_pipeline(function, error);
 }
+- (id<MTLComputePipelineState>)
+    newComputePipelineStateWithFunction:(id<MTLFunction>)function
+                                options:(MTLPipelineOption)options
+                             reflection:(MTLAutoreleasedComputePipelineReflection*)reflection
+                                  error:(NSError**)error {
+  constexpr NSUInteger kBindingInfo = 1;
+  auto* pipeline = static_cast<StandInPipeline*>(stand_in::new_pipeline(function, error));
+  if (pipeline && reflection && (options & kBindingInfo) != 0) {
+    *reflection = stand_in::reflect(pipeline->_kernel, options);
+  }
+  return pipeline;
+}
 @end
 
 // A new object each time, as under Metal's validation layers, so that none is compared by address.
@@ -89,5 +101,5 @@ id<MTLDevice> MTLCreateSystemDefaultDevice() {
 }
 
 NSArray<id<MTLDevice>>* MTLCopyAllDevices() {
-  return stand_in::make_array(settings.unlisted_device ? nil : MTLCreateSystemDefaultDevice());
+  return stand_in::make_array({settings.unlisted_device ? nil : MTLCreateSystemDefaultDevice()});
 }

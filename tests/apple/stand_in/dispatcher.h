@@ -28,6 +28,8 @@ class Dispatcher {
     std::span<std::byte> memory();
   };
 
+  /// Those that the pipeline's function constants leave switched on.
+  std::vector<MkParameter> parameters() const;
   Binding& binding_at(NSUInteger slot);
   void check_argument(const MkParameter& parameter);
   void check_no_alias();

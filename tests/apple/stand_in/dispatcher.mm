@@ -22,6 +22,15 @@ std::span<std::byte> Dispatcher::Binding::memory() {
   return buffer ? buffer->_memory.bytes.subspan(offset) : bytes;
 }
 
+std::vector<MkParameter> Dispatcher::parameters() const {
+  const mk::Kernel& kernel = *pipeline_->_kernel;
+  std::vector<MkParameter> taken;
+  for (size_t i = 0; i < kernel.parameters().size(); ++i) {
+    if (kernel.takes(i)) taken.push_back(kernel.parameters()[i]);
+  }
+  return taken;
+}
+
 Dispatcher::Binding& Dispatcher::binding_at(NSUInteger slot) {
   require(slot < kSlots, "there is no buffer slot ", slot);
   return bindings_[slot];
@@ -67,10 +76,10 @@ void Dispatcher::check_argument(const MkParameter& parameter) {
 
 // How far each argument reaches is unknown, so only two that start together are sure to overlap.
 void Dispatcher::check_no_alias() {
-  const auto parameters = pipeline_->_kernel->parameters();
-  for (const MkParameter& written : parameters) {
+  const std::vector<MkParameter> taken = parameters();
+  for (const MkParameter& written : taken) {
     if (!written.writable || written.binding == MkBinding::threadgroup) continue;
-    for (const MkParameter& other : parameters) {
+    for (const MkParameter& other : taken) {
       if (&other == &written || other.binding == MkBinding::threadgroup) continue;
       require(bindings_[written.slot].memory().data() != bindings_[other.slot].memory().data(),
               name(), ": '", written.name, "' overlaps '", other.name, "'");
@@ -102,8 +111,9 @@ mk::Grid Dispatcher::checked_grid(MTLSize threads, MTLSize group_size) const {
 
 void Dispatcher::dispatch(MTLSize threads, MTLSize group_size, Recording& recording) {
   require(pipeline_ != nil, "a dispatch has no pipeline");
+  require(pipeline_->_kernel != nullptr, "a dispatch leaves a texture unbound");
   const mk::Grid grid = checked_grid(threads, group_size);
-  for (const MkParameter& parameter : pipeline_->_kernel->parameters()) {
+  for (const MkParameter& parameter : parameters()) {
     check_argument(parameter);
     if (parameter.binding == MkBinding::threadgroup) continue;
     if (StandInBuffer* buffer = bindings_[parameter.slot].buffer) {
@@ -120,6 +130,10 @@ void Dispatcher::dispatch(MTLSize threads, MTLSize group_size, Recording& record
 void Dispatcher::run(const mk::Grid& grid) {
   std::vector<mk::Argument> arguments;
   for (const MkParameter& parameter : pipeline_->_kernel->parameters()) {
+    if (!pipeline_->_kernel->takes(arguments.size())) {
+      arguments.emplace_back();
+      continue;
+    }
     if (parameter.binding == MkBinding::threadgroup) {
       arguments.push_back(
           mk::Argument::of_threadgroup_memory(threadgroup_lengths_[parameter.slot]));

@@ -88,10 +88,13 @@ extern "C" id objc_alloc(Class cls) __attribute__((ns_returns_retained));
 
 @implementation NSDictionary {
  @public
-  NSUInteger _entries;
+  NSArray* _values;
 }
 - (NSUInteger)count {
-  return _entries;
+  return _values.count;
+}
+- (NSArray*)allValues {
+  return _values;
 }
 @end
 
@@ -139,15 +142,17 @@ NSError* make_error(NSInteger code, const std::string& description) {
   return error;
 }
 
-NSArray* make_array(id object) {
+NSArray* make_array(const std::vector<id>& objects) {
   NSArray* array = [NSArray new];
-  if (object) array->_objects.push_back(object);
+  for (id object : objects) {
+    if (object) array->_objects.push_back(object);
+  }
   return array;
 }
 
-NSDictionary* make_dictionary(NSUInteger count) {
+NSDictionary* make_dictionary(const std::vector<id>& values) {
   NSDictionary* dictionary = [NSDictionary new];
-  dictionary->_entries = count;
+  dictionary->_values = make_array(values);
   return dictionary;
 }
 

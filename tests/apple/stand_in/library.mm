@@ -6,13 +6,16 @@
 
 #include "foundation.h"
 #include "objects.h"
+#include "translator.h"
 
 using stand_in::require;
 using stand_in::settings;
 
 namespace {
 
-bool has_constants() { return settings.optional_constants || settings.required_constants; }
+/// Every library lists this function too, which is not a kernel.
+constexpr std::string_view kVisibleFunction = "stand_in_visible";
+constexpr MkConstant kInjectedConstant = {"injected", 0, {MkScalar::boolean}, false, 0, 1};
 
 void report(NSError** error, MTLLibraryError code, const std::string& description) {
   if (error) *error = stand_in::make_error(static_cast<NSInteger>(code), description);
@@ -60,20 +63,26 @@ void spend_compile_time() {
 }
 @end
 
-@implementation MTLFunctionConstantValues
-@end
-
 @interface StandInFunction : NSObject <MTLFunction> {
  @public
-  const mk::Kernel* _kernel;
+  mk::Library* _library;
+  const MkKernel* _signature;  ///< Null for the function that is not a kernel.
+  std::string _constants;
   bool _from_metallib;
   bool _specialised;
 }
 @end
 
 @implementation StandInFunction
+- (MTLFunctionType)functionType {
+  return _signature ? MTLFunctionTypeKernel : MTLFunctionTypeVisible;
+}
 - (NSDictionary*)functionConstantsDictionary {
-  return stand_in::make_dictionary(has_constants() && !_specialised ? 1 : 0);
+  if (_specialised || !_signature) return stand_in::describe_constants({});
+  if (settings.optional_constants || settings.required_constants) {
+    return stand_in::describe_constants({&kInjectedConstant, 1});
+  }
+  return stand_in::describe_constants(mk::constants_of(*_signature));
 }
 @end
 
@@ -85,12 +94,20 @@ void spend_compile_time() {
 @end
 
 @implementation StandInLibrary
+- (NSArray*)functionNames {
+  std::vector<id> names = {stand_in::make_string(std::string(kVisibleFunction))};
+  for (const MkKernel* kernel : _program.kernels()) {
+    names.push_back(stand_in::make_string(kernel->name));
+  }
+  return stand_in::make_array(names);
+}
 - (id<MTLFunction>)newFunctionWithName:(NSString*)name {
   require(name != nil, "a function's name is nil");
-  const mk::Kernel* kernel = _program.find(name.UTF8String);
-  if (!kernel) return nil;
+  const MkKernel* signature = _program.find(name.UTF8String);
+  if (!signature && name.UTF8String != kVisibleFunction) return nil;
   StandInFunction* function = [StandInFunction new];
-  function->_kernel = kernel;
+  function->_library = _program.library;
+  function->_signature = signature;
   function->_from_metallib = _from_metallib;
   return function;
 }
@@ -102,6 +119,12 @@ void spend_compile_time() {
   if (!function || settings.required_constants) {
     report(error, MTLLibraryErrorCompileFailure,
            function ? "a required constant has no value" : "there is no such function");
+    return nil;
+  }
+  try {
+    function->_constants = stand_in::block_of_constants(*function->_signature, values);
+  } catch (const mk::CompileError& refusal) {
+    report(error, MTLLibraryErrorCompileFailure, refusal.what());
     return nil;
   }
   function->_specialised = true;
@@ -140,9 +163,21 @@ void require_options_of(const MkBundle& bundle, MTLCompileOptions* options) {
       "the math mode is not that of bundle '", bundle.name, "'");
 }
 
+id<MTLLibrary> translate_library(NSString* source, MTLCompileOptions* options, NSError** error) {
+  try {
+    const Program program = translate_source(source.UTF8String, options.languageVersion,
+                                             options->_fast_arithmetic.value_or(true));
+    ++counters.translations;
+    return make_library(program, false);
+  } catch (const mk::CompileError& refusal) {
+    report(error, MTLLibraryErrorCompileFailure, refusal.what());
+    return nil;
+  }
+}
+
 /// Why the GPU cannot build `function`; null if it can.
 const char* obstacle_to(StandInFunction* function) {
-  const std::string_view name = function->_kernel->signature().name;
+  const std::string_view name = function->_signature->name;
   if (function->_from_metallib && settings.refuse_metallib_pipelines) {
     return "the function's language version is not supported on this OS";
   }
@@ -172,11 +207,7 @@ id<MTLLibrary> compile_library(NSString* source, MTLCompileOptions* options, NSE
   require(options->_fast_arithmetic && options->_fast_functions, "the math mode is not set");
   spend_compile_time();
   const std::optional<Program> program = program_of_source(source.UTF8String);
-  if (!program) {
-    report(error, MTLLibraryErrorCompileFailure,
-           "program_source:1:1: error: the stand-in knows no unit with this text");
-    return nil;
-  }
+  if (!program) return translate_library(source, options, error);
   require_options_of(program->library->bundle(), options);
   if (settings.compile_warning) {
     report(error, MTLLibraryErrorCompileWarning, "program_source:1:1: warning: injected");
@@ -189,6 +220,7 @@ id<MTLComputePipelineState> new_pipeline(id<MTLFunction> object, NSError** error
   require(object != nil, "a pipeline was asked of a nil function");
   require(object.functionConstantsDictionary.count == 0,
           "a pipeline was asked of an unspecialised function");
+  require(object.functionType == MTLFunctionTypeKernel, "a pipeline's function is not a kernel");
   auto* function = static_cast<StandInFunction*>(object);
   spend_compile_time();
   if (const char* obstacle = obstacle_to(function)) {
@@ -197,9 +229,11 @@ id<MTLComputePipelineState> new_pipeline(id<MTLFunction> object, NSError** error
   }
   ++counters.pipelines;
   StandInPipeline* pipeline = [StandInPipeline new];
-  pipeline->_kernel = function->_kernel;
+  if (function->_signature->unsupported) return pipeline;
+  pipeline->_kernel =
+      &function->_library->kernel(processor(), function->_signature->name, function->_constants);
   pipeline->_group_limit =
-      std::min<NSUInteger>(function->_kernel->max_group_size(), settings.max_group_size);
+      std::min<NSUInteger>(pipeline->_kernel->max_group_size(), settings.max_group_size);
   return pipeline;
 }
 

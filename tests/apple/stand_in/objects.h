@@ -51,6 +51,12 @@ id<MTLLibrary> load_library(dispatch_data_t data, NSError** error);
 id<MTLLibrary> compile_library(NSString* source, MTLCompileOptions* options, NSError** error);
 id<MTLComputePipelineState> new_pipeline(id<MTLFunction> function, NSError** error);
 
+NSDictionary* describe_constants(std::span<const MkConstant> constants);
+/// Throws mk::CompileError if a required constant has no value.
+std::string block_of_constants(const MkKernel& kernel, MTLFunctionConstantValues* values);
+/// A null `kernel` is one that the translator could not take, which is given a texture.
+MTLComputePipelineReflection* reflect(const mk::Kernel* kernel, MTLPipelineOption options);
+
 id<MTLDevice> new_device(uint64_t registry_id);
 id<MTLCommandQueue> new_queue(id<MTLDevice> device);
 /// `recording` belongs to `owner`, which the encoder keeps alive.
@@ -69,7 +75,7 @@ id<MTLBlitCommandEncoder> new_blit_encoder(id owner, Recording& recording);
 
 @interface StandInPipeline : NSObject <MTLComputePipelineState> {
  @public
-  const mk::Kernel* _kernel;
+  const mk::Kernel* _kernel;  ///< Null if the translator could not take it.
   NSUInteger _group_limit;
 }
 @end

@@ -35,11 +35,19 @@ std::optional<Program> find_program(Matches matches) {
 
 void add_bundle(const MkBundle& bundle) { libraries().emplace_back(bundle); }
 
-const mk::Kernel* Program::find(std::string_view name) const {
+std::vector<const MkKernel*> Program::kernels() const {
+  std::vector<const MkKernel*> all;
   for (const MkUnit* unit : units) {
     for (const MkKernel& kernel : std::span(unit->kernels->kernels, unit->kernels->count)) {
-      if (kernel.name == name) return &library->kernel(processor(), name);
+      all.push_back(&kernel);
     }
+  }
+  return all;
+}
+
+const MkKernel* Program::find(std::string_view name) const {
+  for (const MkKernel* kernel : kernels()) {
+    if (kernel->name == name) return kernel;
   }
   return nullptr;
 }

@@ -1,5 +1,5 @@
-// The stand-in compiles no shader. It recognises the metallibs and sources of the bundles that it
-// was given, and runs their kernels on a CPU device of its own.
+// The stand-in recognises the metallibs and sources of the bundles that it was given, and runs
+// their kernels on a CPU device of its own.
 #pragma once
 
 #include <optional>
@@ -15,8 +15,9 @@ struct Program {
   mk::Library* library = nullptr;
   std::vector<const MkUnit*> units;
 
+  std::vector<const MkKernel*> kernels() const;
   /// Null if none of the units has it.
-  const mk::Kernel* find(std::string_view name) const;
+  const MkKernel* find(std::string_view name) const;
 };
 
 std::optional<Program> program_of_metallib(std::string_view bytes);

@@ -42,7 +42,10 @@ void delete_if_unused(PyObject* capsule) {
   delete_tensor(static_cast<Tensor*>(PyCapsule_GetPointer(capsule, kUnusedCapsule)));
 }
 
-[[gnu::constructor]] void start_up() { stand_in::add_bundle(mk_bundle_builtin); }
+[[gnu::constructor]] void start_up() {
+  stand_in::add_bundle(mk_bundle_builtin);
+  stand_in::allow_translation();
+}
 
 }  // namespace
 
@@ -59,6 +62,12 @@ PyObject* stand_in_live_objects() {
     Py_DECREF(number);
   }
   return counts;
+}
+
+PyObject* stand_in_builtin_metallib() {
+  const MkBytes& metallib = mk_bundle_builtin.metallib;
+  return PyBytes_FromStringAndSize(reinterpret_cast<const char*>(metallib.data),
+                                   static_cast<Py_ssize_t>(metallib.size));
 }
 
 void* stand_in_new_buffer(const void* bytes, size_t size, unsigned storage, bool on_other_gpu) {

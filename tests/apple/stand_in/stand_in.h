@@ -33,6 +33,8 @@ struct Settings {
   Number compile_warning = 0;
   Number optional_constants = 0;  ///< Every function has a function constant.
   Number required_constants = 0;
+  Number list_absent_bindings = 0;       ///< Reflection shows switched-off arguments, as unused.
+  Number argument_buffers = 0;           ///< Reflection says that every buffer is one.
   Number compile_milliseconds = 0;       ///< For each library from source and each pipeline.
   Number handler_milliseconds = 60'000;  ///< After this a completion handler counts as stuck.
 
@@ -48,7 +50,8 @@ struct Counters {
   Number allocated_bytes = 0;  ///< Now, so `reset` leaves it alone.
   Number no_copy_buffers = 0;
   Number metallibs = 0;
-  Number sources = 0;
+  Number sources = 0;  ///< Of bundles.
+  Number translations = 0;
   Number pipelines = 0;
   Number most_compilations_at_once = 0;
   Number dispatches = 0;
@@ -67,6 +70,9 @@ void reset();
 
 /// Lets Metal "compile" this bundle's metallib and sources, by running its CPU kernels.
 void add_bundle(const MkBundle& bundle);
+
+/// Lets it compile any other source too, with the project's translator.
+void allow_translation();
 
 /// Runs all that is committed, as a GPU does unasked. Otherwise work runs only when waited for.
 void run_committed();

@@ -17,3 +17,9 @@ kernel void widen(constant ushort* input, device uint* output,
 
 /// The virtual GPU goes by the name.
 kernel void matmul_simdgroup_token(device uint* values) { values[0] = 0; }
+
+constant ushort3 terms [[function_constant(4)]];
+
+kernel void add_terms(device uint* values, uint index [[thread_position_in_grid]]) {
+  values[index] += terms[index];
+}

@@ -54,6 +54,7 @@ __attribute__((objc_root_class, visibility("default")))
 
 @interface NSDictionary<__covariant KeyType, __covariant ObjectType> : NSObject
 @property(readonly) NSUInteger count;
+@property(readonly) NSArray<ObjectType>* allValues;
 @end
 
 @interface NSProcessInfo : NSObject

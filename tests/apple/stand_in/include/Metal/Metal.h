@@ -53,6 +53,47 @@ enum MTLCommandBufferError : NSUInteger {
   MTLCommandBufferErrorOutOfMemory = 8,
 };
 
+enum MTLDataType : NSUInteger {
+  MTLDataTypeNone = 0,
+  MTLDataTypeStruct = 1,
+  MTLDataTypeArray = 2,
+  MTLDataTypeFloat = 3,
+  MTLDataTypeFloat2x2 = 7,
+  MTLDataTypeHalf = 16,
+  MTLDataTypeHalf2x2 = 20,
+  MTLDataTypeInt = 29,
+  MTLDataTypeUInt = 33,
+  MTLDataTypeShort = 37,
+  MTLDataTypeUShort = 41,
+  MTLDataTypeChar = 45,
+  MTLDataTypeUChar = 49,
+  MTLDataTypeBool = 53,
+  MTLDataTypeLong = 81,
+  MTLDataTypeULong = 85,
+  MTLDataTypeBFloat = 121,
+};
+
+enum MTLFunctionType : NSUInteger {
+  MTLFunctionTypeKernel = 3,
+  MTLFunctionTypeVisible = 5,
+};
+
+enum MTLPipelineOption : NSUInteger {
+  MTLPipelineOptionNone = 0,
+  MTLPipelineOptionBufferTypeInfo = 2,
+};
+
+enum MTLBindingType : NSInteger {
+  MTLBindingTypeBuffer = 0,
+  MTLBindingTypeThreadgroupMemory = 1,
+  MTLBindingTypeTexture = 2,
+};
+
+enum MTLBindingAccess : NSUInteger {
+  MTLBindingAccessReadOnly = 0,
+  MTLBindingAccessReadWrite = 1,
+};
+
 #if __MAC_OS_X_VERSION_MAX_ALLOWED >= 150000
 enum MTLMathMode : NSInteger {
   MTLMathModeSafe = 0,
@@ -67,7 +108,7 @@ enum MTLMathFloatingPointFunctions : NSInteger {
 
 @protocol MTLDevice;
 @protocol MTLCommandBuffer;
-@class MTLFunctionConstant;
+@class MTLStructType;
 
 @interface MTLCompileOptions : NSObject
 @property(nonatomic) MTLLanguageVersion languageVersion;
@@ -81,13 +122,74 @@ enum MTLMathFloatingPointFunctions : NSInteger {
 @end
 
 @interface MTLFunctionConstantValues : NSObject
+- (void)setConstantValue:(const void*)value type:(MTLDataType)type atIndex:(NSUInteger)index;
 @end
 
+@interface MTLFunctionConstant : NSObject
+@property(readonly) NSString* name;
+@property(readonly) MTLDataType type;
+@property(readonly) NSUInteger index;
+@property(readonly) BOOL required;
+@end
+
+@interface MTLArrayType : NSObject
+@property(readonly) MTLDataType elementType;
+@property(readonly) NSUInteger arrayLength;
+- (MTLStructType*)elementStructType;
+- (MTLArrayType*)elementArrayType;
+@end
+
+@interface MTLStructMember : NSObject
+@property(readonly) NSString* name;
+@property(readonly) MTLDataType dataType;
+- (MTLStructType*)structType;
+- (MTLArrayType*)arrayType;
+@end
+
+@interface MTLStructType : NSObject
+@property(readonly) NSArray<MTLStructMember*>* members;
+@end
+
+@interface MTLPointerType : NSObject
+@property(readonly) BOOL elementIsArgumentBuffer;
+- (MTLArrayType*)elementArrayType;
+@end
+
+@protocol MTLBinding <NSObject>
+@property(readonly) NSString* name;
+@property(readonly) MTLBindingType type;
+@property(readonly) MTLBindingAccess access;
+@property(readonly) NSUInteger index;
+@property(readonly, getter=isUsed) BOOL used;
+@property(readonly, getter=isArgument) BOOL argument;
+@end
+
+@protocol MTLBufferBinding <MTLBinding>
+@property(readonly) NSUInteger bufferAlignment;
+@property(readonly) NSUInteger bufferDataSize;
+@property(readonly) MTLDataType bufferDataType;
+@property(readonly) MTLStructType* bufferStructType;
+@property(readonly) MTLPointerType* bufferPointerType;
+@end
+
+@protocol MTLThreadgroupBinding <MTLBinding>
+@property(readonly) NSUInteger threadgroupMemoryAlignment;
+@property(readonly) NSUInteger threadgroupMemoryDataSize;
+@end
+
+@interface MTLComputePipelineReflection : NSObject
+@property(readonly) NSArray<id<MTLBinding>>* bindings;
+@end
+
+typedef __autoreleasing MTLComputePipelineReflection* MTLAutoreleasedComputePipelineReflection;
+
 @protocol MTLFunction <NSObject>
+@property(readonly) MTLFunctionType functionType;
 @property(readonly) NSDictionary<NSString*, MTLFunctionConstant*>* functionConstantsDictionary;
 @end
 
 @protocol MTLLibrary <NSObject>
+@property(readonly) NSArray<NSString*>* functionNames;
 - (id<MTLFunction>)newFunctionWithName:(NSString*)name;
 - (id<MTLFunction>)newFunctionWithName:(NSString*)name
                         constantValues:(MTLFunctionConstantValues*)values
@@ -178,6 +280,11 @@ typedef void (^MTLCommandBufferHandler)(id<MTLCommandBuffer>);
                                  error:(NSError**)error;
 - (id<MTLComputePipelineState>)newComputePipelineStateWithFunction:(id<MTLFunction>)function
                                                              error:(NSError**)error;
+- (id<MTLComputePipelineState>)
+    newComputePipelineStateWithFunction:(id<MTLFunction>)function
+                                options:(MTLPipelineOption)options
+                             reflection:(MTLAutoreleasedComputePipelineReflection*)reflection
+                                  error:(NSError**)error;
 @end
 
 extern "C" id<MTLDevice> MTLCreateSystemDefaultDevice(void) __attribute__((ns_returns_retained));
