@@ -65,6 +65,7 @@ void bind_kernels(py::module_& module) {
   module.def("cpu_library", cpu_library);
   module.def("cuda_library", cuda_library);
   module.def("metal_library", metal_library);
+  module.def("is_usable", &Device::usable);
   module.def("cuda_architecture", [](const Device& device) { return device.info().architecture; });
 }
 

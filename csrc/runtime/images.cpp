@@ -28,10 +28,7 @@ class OwnedBundle {
     bundle_.language_minor = images_.language_minor;
     bundle_.fast_math = images_.fast_math;
     bundle_.metallib = bytes_in(images_.metallib);
-    const bool needs_metallib = !images_.metal_source && !images_.metallib;
-    bundle_.why_no_metallib =
-        needs_metallib ? "linking .air files needs Apple's Metal toolchain" : "";
-    bundle_.why_no_cuda_image = "";
+    bundle_.why_no_metallib = bundle_.why_no_cuda_image = "";
     bundle_.cuda_version = images_.cuda_version;
     bundle_.units = &unit_;
     bundle_.unit_count = 1;

@@ -37,6 +37,8 @@ class Builds:
 
     def __init__(self, program: Program) -> None:
         self.program = program
+        names = program.kernel_names
+        self._kernel_names = None if names is None else tuple(sorted(names))
         self._libraries: dict[Device, NativeLibrary] = {}
         self._locks: dict[tuple[int, Device], threading.Lock] = {}
 
@@ -51,24 +53,23 @@ class Builds:
 
     def any_device(self) -> Device:
         """For questions that every device answers alike: one that needs no new build, if any."""
-        return next(iter(self._libraries.copy()), None) or _core.find_device(None)
+        devices = list(self._libraries) or [_core.find_device(None)]
+        # A forked child has lost its parent's GPUs.
+        return next(filter(_core.is_usable, devices), None) or _core.find_device("cpu")
 
-    def build_now(self) -> None:
-        """Builds for the default device, so that errors in the source show."""
-        device = _core.find_device(None)
-        self.library_for(device).kernel_names(device)
+    def build_now(self) -> tuple[str, ...]:
+        """Builds for one device, so that errors in the source show, and learns the names."""
+        device = self.any_device()
+        self._kernel_names = tuple(sorted(self.library_for(device).kernel_names(device)))
+        return self._kernel_names
 
-    @functools.cached_property
+    @property
     def kernel_names(self) -> tuple[str, ...]:
-        names = None if self._libraries else self.program.kernel_names
-        if names is None:
-            device = self.any_device()
-            names = tuple(self.library_for(device).kernel_names(device))
-        return tuple(sorted(names))
+        return self.build_now() if self._kernel_names is None else self._kernel_names
 
     def to_bytes(self) -> bytes:
         with public_errors():
-            return self.program.to_bytes(self.kernel_names if self._libraries else None)
+            return self.program.to_bytes(self._kernel_names)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return restore, (self.to_bytes(),)

@@ -125,7 +125,8 @@ def compile(
     It builds for the default device at once, so that errors show, and for others on first use.
     """
     # Imported here, so that importing the package stays quick.
-    from ._builds import Builds, Program, public_errors
+    from ._builds import Builds, public_errors
+    from ._toolchain.program import Program
 
     with public_errors():
         program = Program.from_source(
@@ -148,7 +149,8 @@ def load(data: bytes | bytearray | memoryview | str | os.PathLike[str], /) -> Li
     """
     from pathlib import Path
 
-    from ._builds import Builds, Program, public_errors
+    from ._builds import Builds, public_errors
+    from ._toolchain.program import Program
 
     if isinstance(data, str | os.PathLike):
         data = Path(data).read_bytes()

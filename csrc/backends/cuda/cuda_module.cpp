@@ -71,9 +71,7 @@ void CudaModule::write_constants(ModuleHandle module, std::string_view constants
   const Driver& driver = context_.driver();
   Address address = nullptr;
   size_t size = 0;
-  const Result found = driver.get_global(&address, &size, module, MK_CUDA_CONSTANTS_SYMBOL);
-  if (found == kNotFound) return;  // The compiler saw that no kernel reads them.
-  driver.check(found, kAction);
+  driver.check(driver.get_global(&address, &size, module, MK_CUDA_CONSTANTS_SYMBOL), kAction);
   driver.check(driver.copy_to_device(address, constants.data(), std::min(size, constants.size())),
                kAction);
 }

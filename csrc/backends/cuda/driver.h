@@ -18,7 +18,6 @@ using Event = struct CUevent_st*;
 
 constexpr Result kSuccess = 0;
 constexpr Result kOutOfMemory = 2;
-constexpr Result kNotFound = 500;
 
 enum class DeviceAttribute : int {
   max_threads_per_block = 1,
