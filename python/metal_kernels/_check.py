@@ -39,12 +39,13 @@ def check(
     about, and what cannot be decided without it. Needs the `check` extra, but no Mac.
     """
     # Imported here, so that importing the package stays quick.
-    from ._toolchain.check import check_source, read_options
+    from ._toolchain.check import VERSIONS, check_source
     from ._toolchain.errors import ToolchainError
+    from ._toolchain.options import read_options
 
     if not isinstance(source, str | os.PathLike):
         raise TypeError(f"source must be MSL text or a path object, not {type(source).__name__}")
-    options = read_options(defines or {}, include_dirs, language_version)
+    options = read_options(defines, include_dirs, language_version, versions=VERSIONS)
     try:
         findings = check_source(source, options)
     except ToolchainError as error:

@@ -23,6 +23,13 @@ settings.load_profile("seeded")
 pytest.register_assert_rewrite("support")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("METAL_KERNELS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(params=mk.devices(), ids=str)
 def device(request):
     return request.param

@@ -2,16 +2,19 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "runtime/errors.h"
 
 namespace mk::metal {
 namespace {
 
 /// Metal hands out address space without limit, and the Mac then swaps until it stalls. So, like
-/// MLX, stop at half as much again as the GPU can keep resident.
+/// MLX, stop at half as much again as the GPU can keep resident, and short of all memory.
 uint64_t allocation_limit(id<MTLDevice> device) {
   const uint64_t resident = device.recommendedMaxWorkingSetSize;
-  return resident + resident / 2;
+  const auto physical = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
+  return std::min(resident + resident / 2, physical - physical / 20);
 }
 
 std::byte* host_address(id<MTLBuffer> object) {

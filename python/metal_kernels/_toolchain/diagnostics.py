@@ -132,13 +132,13 @@ def _remark(place: Place, remark: str, text: str) -> str:
 
 def _tidy(text: str) -> str:
     """Takes out the names that translation put in."""
-    from .check.clang import _in_metal_terms
+    from .check.clang import in_metal_terms
 
     text = re.sub(r"(?:\{anonymous\}|<unnamed>|\(anonymous namespace\))::", "", text)
     text = re.sub(r" \[with .*\]| \{aka '[^']*'\}| \[-f[\w-]+\]", "", text)
     text = re.sub(r"; did you mean '(?:mk_|MK_|Mk|__)[^']*'\?", "", text)
     text = re.sub(r"_mk_unit\d+", "", text)
-    return _in_metal_terms(re.sub(r"(?<=\w),(?=\w)", ", ", text))
+    return in_metal_terms(re.sub(r"(?<=\w),(?=\w)", ", ", text))
 
 
 def _shorten(text: str) -> str:

@@ -82,7 +82,7 @@ def compile_text(clang: Sequence[str], text: str, flags: Sequence[str]) -> list[
         check=False,
     )
     log = result.stderr.decode(errors="replace")
-    messages = read_messages(_in_metal_terms(log))
+    messages = read_messages(in_metal_terms(log))
     # Otherwise a crash, or a missing library, would pass for a clean source.
     if result.returncode != 0 and (
         result.returncode != 1 or "fatal error: '" in log or not messages
@@ -103,7 +103,7 @@ def read_messages(log: str) -> list[Message]:
     return messages
 
 
-def _in_metal_terms(log: str) -> str:
+def in_metal_terms(log: str) -> str:
     log = _OUR_SCOPES.sub("", log).replace("(anonymous namespace)::", "")
     for pattern, replacement in _RESPELLINGS:
         log = re.sub(pattern, replacement, log)
