@@ -123,7 +123,7 @@ void CheckedArgument::take_numpy(const py::array& array) {
                                dtype.itemsize(),
                                "; match the fields and their padding (see np.dtype's align=True)");
   }
-  if ((array.flags() & py::array::c_style) == 0) {
+  if ((static_cast<unsigned>(array.flags()) & unsigned{py::array::c_style}) == 0) {
     declared.refuse<ValueError>(
         "but got an array that is not C-contiguous; use np.ascontiguousarray(", declared.name, ")");
   }

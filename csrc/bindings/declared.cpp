@@ -33,16 +33,17 @@ std::optional<DType> dtype_for(MkScalar scalar) {
 /// The bits of the nearest value of a float type; absent if a finite one overflows. It rounds
 /// once, where going through float32 would round a 16-bit type twice.
 std::optional<uint64_t> float_bits(double value, DType dtype) {
-  const int width = 8 * static_cast<int>(size_of(dtype));
-  const int exponent_bits = dtype == DType::float16 ? 5 : 8;
-  const int fraction_bits = width - 1 - exponent_bits;
-  const int min_exponent = 2 - (1 << (exponent_bits - 1));
+  const size_t width = 8 * size_of(dtype);
+  const size_t exponent_bits = dtype == DType::float16 ? 5 : 8;
+  const size_t fraction_bits = width - 1 - exponent_bits;
+  const int min_exponent = 2 - static_cast<int>(1U << (exponent_bits - 1));
   const uint64_t infinity = ((uint64_t{1} << exponent_bits) - 1) << fraction_bits;
   const uint64_t sign = static_cast<uint64_t>(std::signbit(value)) << (width - 1);
   if (std::isnan(value)) return sign | infinity | uint64_t{1} << (fraction_bits - 1);
   if (std::isinf(value)) return sign | infinity;
   const int exponent = value == 0 ? min_exponent : std::max(std::ilogb(value), min_exponent);
-  const double significand = std::nearbyint(std::ldexp(std::abs(value), fraction_bits - exponent));
+  const double significand =
+      std::nearbyint(std::ldexp(std::abs(value), static_cast<int>(fraction_bits) - exponent));
   // The leading one, and any carry from rounding, add themselves to the exponent.
   const uint64_t bits = (static_cast<uint64_t>(exponent - min_exponent) << fraction_bits) +
                         static_cast<uint64_t>(significand);
@@ -60,7 +61,7 @@ std::optional<uint64_t> integer_bits(py::handle integer, DType dtype) {
   }
   const size_t width =
       dtype == DType::boolean ? 1 : 8 * size_of(dtype) - (is_signed(dtype) ? 1 : 0);
-  const int64_t highest = width >= 63 ? INT64_MAX : (int64_t{1} << width) - 1;
+  const int64_t highest = static_cast<int64_t>((uint64_t{1} << std::min<size_t>(width, 63)) - 1);
   const int64_t lowest = is_signed(dtype) ? -highest - 1 : 0;
   if (overflow != 0 || value < lowest || value > highest) return std::nullopt;
   return static_cast<uint64_t>(value);
