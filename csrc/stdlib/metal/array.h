@@ -31,4 +31,14 @@ struct array {
 };
 
 }  // namespace mk_msl::metal
+
+namespace mk_impl {
+
+/// What the translator puts for the initialiser `{[first ... last] = value}`.
+template <typename T, unsigned long N, typename Value>
+constexpr void fill(T (&elements)[N], int first, int last, Value value) {
+  for (int i = first; i <= last; ++i) elements[i] = value;
+}
+
+}  // namespace mk_impl
 }  // namespace

@@ -31,7 +31,7 @@ constexpr mk_impl::ElementOf<V> length_squared(A x) {
 }
 
 template <typename A, typename V = mk_impl::RealVector<A>>
-mk_impl::ElementOf<V> length(A x) {
+constexpr mk_impl::ElementOf<V> length(A x) {
   // In float, since the square of a modest half overflows.
   return sqrt(length_squared(mk_impl::Rebound<float, V>(x)));
 }
@@ -42,12 +42,12 @@ constexpr mk_impl::ElementOf<V> distance_squared(A x, B y) {
 }
 
 template <typename A, typename B, typename V = mk_impl::RealVector<A, B>>
-mk_impl::ElementOf<V> distance(A x, B y) {
+constexpr mk_impl::ElementOf<V> distance(A x, B y) {
   return length(x - y);
 }
 
 template <typename A, typename V = mk_impl::RealVector<A>>
-V normalize(A x) {
+constexpr V normalize(A x) {
   const mk_impl::Rebound<float, V> wide(x);
   return V(wide * rsqrt(length_squared(wide)));
 }
@@ -63,7 +63,7 @@ constexpr V reflect(A incident, B normal) {
 }
 
 template <typename A, typename B, typename V = mk_impl::RealVector<A, B>>
-V refract(A incident, B normal, float ratio) {
+constexpr V refract(A incident, B normal, float ratio) {
   const float cosine = dot(normal, incident);
   const float squared = 1 - ratio * ratio * (1 - cosine * cosine);
   return squared < 0 ? V(0) : ratio * incident - (ratio * cosine + sqrt(squared)) * normal;

@@ -136,7 +136,7 @@ namespace mk_msl::metal {
 // An overload for each type, as in Metal, makes a call with mixed types ambiguous. With one
 // template, `min(1, 2u)` would quietly use the overload for float.
 #define MK_ORDERING(T)                                                             \
-  constexpr T abs(T x) { return x < 0 ? -x : x; }                                  \
+  constexpr T abs(T x) { return x > 0 ? x : -x; }                                  \
   constexpr T min(T x, T y) { return y < x ? y : x; }                              \
   constexpr T max(T x, T y) { return y > x ? y : x; }                              \
   constexpr T min3(T x, T y, T z) { return min(min(x, y), z); }                    \

@@ -49,6 +49,7 @@ struct FloatLimits {
   static constexpr T round_error() { return T(0.5f); }
   static constexpr T infinity() { return from_fields(2 * max_exponent - 1, 0); }
   static constexpr T quiet_NaN() { return from_fields(2 * max_exponent - 1, 1u << (Digits - 2u)); }
+  static constexpr T signaling_NaN() { return from_fields(2 * max_exponent - 1, 1); }
   static constexpr T denorm_min() { return from_fields(0, 1); }
 
  private:
@@ -72,10 +73,28 @@ using Limits = Choose<kIsFloating<T>,
 
 namespace mk_msl::metal {
 
+/// Undocumented, but shaders specialise it for their own types.
+template <typename T, typename = void>
+struct _numeric_limits_impl : mk_impl::Limits<T> {};  // NOLINT(bugprone-reserved-identifier)
+
 template <typename T>
-struct numeric_limits : mk_impl::Limits<T> {};
+struct numeric_limits : _numeric_limits_impl<T> {};
 template <typename T>
 struct numeric_limits<const T> : numeric_limits<T> {};
+
+template <typename T, int N>
+struct numeric_limits<vec<T, N>> : numeric_limits<T> {
+#define MK_LIMIT(name) \
+  static constexpr vec<T, N> name() { return numeric_limits<T>::name(); }
+  MK_LIMIT(min)
+  MK_LIMIT(max)
+  MK_LIMIT(lowest)
+  MK_LIMIT(epsilon)
+  MK_LIMIT(infinity)
+  MK_LIMIT(quiet_NaN)
+  MK_LIMIT(denorm_min)
+#undef MK_LIMIT
+};
 
 }  // namespace mk_msl::metal
 }  // namespace

@@ -4,40 +4,39 @@
 
 #include "stdlib/metal/limits.h"
 #include "stdlib/metal/types.h"
+#include "stdlib/support/constant_math.h"
 
 namespace {
 namespace mk_impl {
 
 /// sin(pi * x) for x in [-1, 1], which is folded first so that the product loses nothing near 1.
-inline float sin_of_half_turns(float x) {
+constexpr float sin_of_half_turns(float x) {
   const float folded = x > 0.5f ? 1 - x : x < -0.5f ? -1 - x : x;
+  if (__builtin_is_constant_evaluated())
+    return static_cast<float>(constant::sin(constant::kPi * folded));
   return MK_C_MATH(sin)(3.14159265358979f * folded);
 }
 
 /// x less the nearest even number, which is exact.
-inline float within_one_turn(float x) { return x - 2 * MK_C_MATH(rint)(x / 2); }
-
-/// Newton's method, for program-scope constants such as `sqrt(2.0)`.
-constexpr float constant_sqrt(float x) {
-  if (!(x > 0 && x < Limits<float>::infinity())) return x < 0 ? Limits<float>::quiet_NaN() : x;
-  // The estimates fall until they reach the root.
-  double root = x + 1.0;
-  while ((root + x / root) / 2 < root) root = (root + x / root) / 2;
-  return static_cast<float>(root);
+constexpr float within_one_turn(float x) {
+  if (__builtin_is_constant_evaluated()) return static_cast<float>(x - 2 * constant::rint(x / 2));
+  return x - 2 * MK_C_MATH(rint)(x / 2);
 }
 
 }  // namespace mk_impl
 
 namespace mk_msl::metal {
 
-#define MK_REAL(name, parameters, ...)                 \
-  inline float name parameters { return __VA_ARGS__; } \
-  MK_LANEWISE(name, IfReal)
-#define MK_CONSTEXPR_REAL(name, parameters, ...)          \
+#define MK_REAL(name, parameters, ...)                    \
   constexpr float name parameters { return __VA_ARGS__; } \
   MK_LANEWISE(name, IfReal)
-#define MK_FROM_C(name) MK_REAL(name, (float x), MK_C_MATH(name)(x))
-#define MK_FROM_C2(name) MK_REAL(name, (float x, float y), MK_C_MATH(name)(x, y))
+/// The first expression if the compiler is working out a constant, and else the second.
+#define MK_EITHER(constant_value, ...) \
+  __builtin_is_constant_evaluated() ? static_cast<float>(constant_value) : __VA_ARGS__
+#define MK_FROM_C(name) \
+  MK_REAL(name, (float x), MK_EITHER(mk_impl::constant::name(x), MK_C_MATH(name)(x)))
+#define MK_FROM_C2(name) \
+  MK_REAL(name, (float x, float y), MK_EITHER(mk_impl::constant::name(x, y), MK_C_MATH(name)(x, y)))
 
 /// The functions that are the same in `fast` and `precise`.
 namespace mk_either {
@@ -63,28 +62,25 @@ MK_FROM_C2(copysign)
 MK_FROM_C2(fdim)
 MK_FROM_C2(fmod)
 MK_FROM_C2(pow)
-MK_CONSTEXPR_REAL(sqrt, (float x),
-                  __builtin_is_constant_evaluated() ? mk_impl::constant_sqrt(x)
-                                                    : MK_C_MATH(sqrt)(x))
+MK_FROM_C(sqrt)
 MK_REAL(exp10, (float x), pow(10.0f, x))
-MK_REAL(fma, (float a, float b, float c), MK_C_MATH(fma)(a, b, c))
+MK_REAL(fma, (float a, float b, float c), MK_EITHER(double{a} * b + c, MK_C_MATH(fma)(a, b, c)))
 MK_REAL(powr, (float x, float y), x < 0 ? numeric_limits<float>::quiet_NaN() : pow(x, y))
 
-MK_CONSTEXPR_REAL(fabs, (float x),
-                  __builtin_is_constant_evaluated() ? (x < 0 ? -x : x) : MK_C_MATH(fabs)(x))
-MK_CONSTEXPR_REAL(fmin, (float x, float y), mk_impl::target::min(x, y))
-MK_CONSTEXPR_REAL(fmax, (float x, float y), mk_impl::target::max(x, y))
-MK_CONSTEXPR_REAL(fmin3, (float x, float y, float z), fmin(fmin(x, y), z))
-MK_CONSTEXPR_REAL(fmax3, (float x, float y, float z), fmax(fmax(x, y), z))
-MK_CONSTEXPR_REAL(fmedian3, (float x, float y, float z), fmax(fmin(x, y), fmin(fmax(x, y), z)))
-MK_CONSTEXPR_REAL(abs, (float x), fabs(x))
-MK_CONSTEXPR_REAL(min, (float x, float y), fmin(x, y))
-MK_CONSTEXPR_REAL(max, (float x, float y), fmax(x, y))
-MK_CONSTEXPR_REAL(min3, (float x, float y, float z), fmin3(x, y, z))
-MK_CONSTEXPR_REAL(max3, (float x, float y, float z), fmax3(x, y, z))
-MK_CONSTEXPR_REAL(median3, (float x, float y, float z), fmedian3(x, y, z))
-MK_CONSTEXPR_REAL(clamp, (float x, float low, float high), fmin(fmax(x, low), high))
-MK_CONSTEXPR_REAL(saturate, (float x), clamp(x, 0.0f, 1.0f))
+MK_FROM_C(fabs)
+MK_REAL(fmin, (float x, float y), mk_impl::target::min(x, y))
+MK_REAL(fmax, (float x, float y), mk_impl::target::max(x, y))
+MK_REAL(fmin3, (float x, float y, float z), fmin(fmin(x, y), z))
+MK_REAL(fmax3, (float x, float y, float z), fmax(fmax(x, y), z))
+MK_REAL(fmedian3, (float x, float y, float z), fmax(fmin(x, y), fmin(fmax(x, y), z)))
+MK_REAL(abs, (float x), fabs(x))
+MK_REAL(min, (float x, float y), fmin(x, y))
+MK_REAL(max, (float x, float y), fmax(x, y))
+MK_REAL(min3, (float x, float y, float z), fmin3(x, y, z))
+MK_REAL(max3, (float x, float y, float z), fmax3(x, y, z))
+MK_REAL(median3, (float x, float y, float z), fmedian3(x, y, z))
+MK_REAL(clamp, (float x, float low, float high), fmin(fmax(x, low), high))
+MK_REAL(saturate, (float x), clamp(x, 0.0f, 1.0f))
 
 MK_REAL(sinpi, (float x), mk_impl::sin_of_half_turns(mk_impl::within_one_turn(x)))
 MK_REAL(cospi, (float x), mk_impl::sin_of_half_turns(0.5f - fabs(mk_impl::within_one_turn(x))))
@@ -92,7 +88,7 @@ MK_REAL(tanpi, (float x), sinpi(x) / cospi(x))
 
 /// Never 1, even where the difference rounds to that.
 template <typename T, typename R = mk_impl::IfReal<mk_impl::Common<T>>>
-R fract(T x) {
+constexpr R fract(T x) {
   using Element = mk_impl::ElementOf<T>;
   const float below_one = 1 - numeric_limits<Element>::epsilon() * 0.5f;
   const auto of_lane = [=](float lane) {
@@ -165,12 +161,13 @@ MK_FROM_C(log10)
 MK_FROM_C(log2)
 MK_FROM_C(sin)
 MK_REAL(divide, (float x, float y), x / y)
-MK_REAL(rsqrt, (float x), mk_impl::target::rsqrt(x))
+MK_REAL(rsqrt, (float x), MK_EITHER(1 / mk_impl::constant::sqrt(x), mk_impl::target::rsqrt(x)))
 MK_SINCOS
 }  // namespace precise
 
 namespace fast {
-#define MK_FROM_FAST_C(name) MK_REAL(name, (float x), MK_FAST_C_MATH(name)(x))
+#define MK_FROM_FAST_C(name) \
+  MK_REAL(name, (float x), MK_EITHER(mk_impl::constant::name(x), MK_FAST_C_MATH(name)(x)))
 MK_USE_EITHER
 MK_FROM_FAST_C(cos)
 MK_FROM_FAST_C(exp)
@@ -178,8 +175,8 @@ MK_FROM_FAST_C(log)
 MK_FROM_FAST_C(log10)
 MK_FROM_FAST_C(log2)
 MK_FROM_FAST_C(sin)
-MK_REAL(divide, (float x, float y), mk_impl::target::fast_divide(x, y))
-MK_REAL(rsqrt, (float x), mk_impl::target::fast_rsqrt(x))
+MK_REAL(divide, (float x, float y), MK_EITHER(x / y, mk_impl::target::fast_divide(x, y)))
+MK_REAL(rsqrt, (float x), MK_EITHER(1 / mk_impl::constant::sqrt(x), mk_impl::target::fast_rsqrt(x)))
 MK_SINCOS
 #undef MK_FROM_FAST_C
 }  // namespace fast
@@ -193,9 +190,9 @@ MK_USE_EITHER
 using mk_chosen::cos, mk_chosen::divide, mk_chosen::exp, mk_chosen::log, mk_chosen::log10,
     mk_chosen::log2, mk_chosen::rsqrt, mk_chosen::sin, mk_chosen::sincos;
 
-MK_CONSTEXPR_REAL(mix, (float x, float y, float share), x + (y - x) * share)
-MK_CONSTEXPR_REAL(sign, (float x), x > 0 ? 1 : x < 0 ? -1 : x == 0 ? x : 0)
-MK_CONSTEXPR_REAL(step, (float edge, float x), x < edge ? 0 : 1)
+MK_REAL(mix, (float x, float y, float share), x + (y - x) * share)
+MK_REAL(sign, (float x), x > 0 ? 1 : x < 0 ? -1 : x == 0 ? x : 0)
+MK_REAL(step, (float edge, float x), x < edge ? 0 : 1)
 
 constexpr float smoothstep(float low, float high, float x) {
   const float share = saturate((x - low) / (high - low));
@@ -223,8 +220,8 @@ R nextafter(A from, B to) {
 #undef MK_SINCOS
 #undef MK_FROM_C2
 #undef MK_FROM_C
-#undef MK_CONSTEXPR_REAL
 #undef MK_REAL
+#undef MK_EITHER
 
 }  // namespace mk_msl::metal
 }  // namespace

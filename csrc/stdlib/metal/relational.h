@@ -42,12 +42,14 @@ constexpr mk_impl::Rebound<bool, T> signbit(T value) {
   return mk_impl::lanewise<mk_impl::Rebound<bool, T>>(of_lane, value);
 }
 
-template <typename A, typename B, typename T = mk_impl::IfReal<mk_impl::Common<A, B>>>
+template <typename A, typename B, typename T = mk_impl::Common<A, B>,
+          mk_impl::If<mk_impl::kIsFloating<mk_impl::ElementOf<T>>> = 0>
 constexpr mk_impl::Rebound<bool, T> isunordered(A x, B y) {
   return isnan(T(x)) || isnan(T(y));
 }
 
-template <typename A, typename B, typename T = mk_impl::IfReal<mk_impl::Common<A, B>>>
+template <typename A, typename B, typename T = mk_impl::Common<A, B>,
+          mk_impl::If<mk_impl::kIsFloating<mk_impl::ElementOf<T>>> = 0>
 constexpr mk_impl::Rebound<bool, T> isordered(A x, B y) {
   return !isunordered(x, y);
 }

@@ -93,6 +93,8 @@ template <typename T, int Columns, int Rows = Columns>
 struct simdgroup_matrix {
   static_assert(mk_impl::kIsFloating<T> && Columns == 8 && Rows == 8,
                 "a simdgroup_matrix is 8 x 8, of half, bfloat or float");
+  /// Only its size can be used.
+  using storage_type = T[Columns * Rows];
   vec<T, 2> mk_elements;
 
   simdgroup_matrix() = default;

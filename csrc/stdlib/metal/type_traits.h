@@ -72,12 +72,15 @@ MK_TRANSFORM(
   template <typename T>                          \
   constexpr bool name##_v = name<T>::value;
 MK_PREDICATE(is_void, mk_impl::kSame<remove_cv_t<T>, void>)
-MK_PREDICATE(is_integral,
-             mk_impl::kIsInteger<remove_cv_t<T>> || mk_impl::kSame<remove_cv_t<T>, bool>)
-MK_PREDICATE(is_floating_point, mk_impl::kIsFloating<remove_cv_t<T>>)
+// A vector is of its element's kind.
+MK_PREDICATE(is_integral, mk_impl::kIsWhole<mk_impl::ElementOf<remove_cv_t<T>>>&&
+                              mk_impl::kSame<T, remove_reference_t<T>>)
+MK_PREDICATE(is_floating_point, mk_impl::kIsFloating<mk_impl::ElementOf<remove_cv_t<T>>>)
 MK_PREDICATE(is_arithmetic, is_integral_v<T> || is_floating_point_v<T>)
-MK_PREDICATE(is_signed, is_floating_point_v<T> ||
-                            mk_impl::kOneOf<remove_cv_t<T>, mk_char, int8_t, short, int, long>)
+MK_PREDICATE(
+    is_signed,
+    is_floating_point_v<T> ||
+        mk_impl::kOneOf<mk_impl::ElementOf<remove_cv_t<T>>, mk_char, int8_t, short, int, long>)
 MK_PREDICATE(is_unsigned, is_integral_v<T> && !is_signed_v<T>)
 MK_PREDICATE(is_enum, __is_enum(T))
 MK_PREDICATE(is_union, __is_union(T))
@@ -86,7 +89,7 @@ MK_PREDICATE(is_const, !mk_impl::kSame<T, remove_const_t<T>>)
 MK_PREDICATE(is_volatile, !mk_impl::kSame<T, remove_volatile_t<T>>)
 MK_PREDICATE(is_pointer, !mk_impl::kSame<T, remove_pointer_t<T>>)
 MK_PREDICATE(is_reference, !mk_impl::kSame<T, remove_reference_t<T>>)
-MK_PREDICATE(is_scalar, is_arithmetic_v<T> || is_enum_v<T> || is_pointer_v<T>)
+MK_PREDICATE(is_scalar, mk_impl::kLanes<remove_cv_t<T>> == 1 || is_pointer_v<T>)
 MK_PREDICATE(negation, !T::value)
 #undef MK_PREDICATE
 

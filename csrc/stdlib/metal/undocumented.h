@@ -3,6 +3,7 @@
 
 #include "stdlib/metal/math.h"
 #include "stdlib/metal/type_traits.h"
+#include "stdlib/support/lane_groups.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are Metal's own names.
 namespace {
@@ -52,6 +53,11 @@ namespace metal {
 
 template <typename... T>
 using _disjunction = disjunction<T...>;
+
+template <typename T, typename = void>
+struct __is_valid_simdgroup_type : false_type {};
+template <typename T>
+struct __is_valid_simdgroup_type<T, decltype(void(mk_impl::IfShared<T>()))> : true_type {};
 
 /// A promise that every thread holds the same value, which neither target has a use for.
 template <typename T>

@@ -42,7 +42,7 @@ T as_value(const T& value) {
 
 template <typename T, unsigned long N>
 ArrayValue<T, N> as_value(const T (&elements)[N]) {
-  return bit_cast<ArrayValue<T, N>, const T(&)[N]>(elements);
+  return reinterpret_cast<const ArrayValue<T, N>&>(elements);
 }
 
 }  // namespace mk_impl

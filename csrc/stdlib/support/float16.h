@@ -27,6 +27,28 @@ struct Float16 {
     return F == Format::half ? target::half_to_float(mk_bits) : portable::bfloat_to_float(mk_bits);
   }
 
+  // Templates, so that the class stays trivial.
+  template <int = 0>
+  Float16(const volatile Float16& other) : mk_bits(other.mk_bits) {}
+  template <int = 0>
+  void operator=(Float16 other) volatile {
+    mk_bits = other.mk_bits;
+  }
+  operator float() const volatile { return from_bits(mk_bits); }
+
+  constexpr Float16& operator++() { return *this = Float16(*this + 1.0f); }
+  constexpr Float16& operator--() { return *this = Float16(*this - 1.0f); }
+  constexpr Float16 operator++(int) {
+    const Float16 before = *this;
+    ++*this;
+    return before;
+  }
+  constexpr Float16 operator--(int) {
+    const Float16 before = *this;
+    --*this;
+    return before;
+  }
+
   constexpr Float16 operator+() const { return *this; }
   constexpr Float16 operator-() const { return from_bits(mk_bits ^ 0x8000u); }
 
@@ -66,6 +88,10 @@ using Narrow = If<kIsFloat16<A> ? kSame<A, B> || kIsCountable<B> : kIsFloat16<B>
   template <Format F, typename B, If<kIsScalar<B>> = 0>             \
   constexpr Float16<F>& operator op## = (Float16<F> & a, B b) {     \
     return a = Float16<F>(a op b);                                  \
+  }                                                                 \
+  template <Format F, typename B, If<kIsScalar<B>> = 0>             \
+  void operator op## = (volatile Float16<F> & a, B b) {             \
+    a = Float16<F>(a op b);                                         \
   }
 MK_FLOAT16_OPERATOR(+)
 MK_FLOAT16_OPERATOR(-)

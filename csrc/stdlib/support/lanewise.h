@@ -83,6 +83,10 @@ constexpr ElementOf<V> fold_lanes(Function function, V vector) {
   template <typename T, int N, bool P, typename B, typename = Common<Vector<T, N>, B>> \
   constexpr Vector<T, N, P>& operator op## = (Vector<T, N, P> & left, B right) {       \
     return left = left op right;                                                       \
+  }                                                                                    \
+  template <typename T, int N, bool P, typename B, typename = Common<Vector<T, N>, B>> \
+  void operator op## = (volatile Vector<T, N, P> & left, B right) {                    \
+    left = left op right;                                                              \
   }
 MK_VECTOR_OPERATOR(+, a + b)
 MK_VECTOR_OPERATOR(-, a - b)
@@ -95,6 +99,22 @@ MK_VECTOR_OPERATOR(^, a ^ b)
 MK_VECTOR_OPERATOR(<<, a << (b & (8 * sizeof(a) - 1)))
 MK_VECTOR_OPERATOR(>>, a >> (b & (8 * sizeof(a) - 1)))
 #undef MK_VECTOR_OPERATOR
+
+// A shift's two sides need not have the same element type.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator.
+#define MK_MIXED_SHIFT(op)                                                                        \
+  template <typename T, typename U, int N, bool P, bool Q, If<kIsInteger<U> && !kSame<T, U>> = 0> \
+  constexpr Vector<T, N> operator op(Vector<T, N, P> left, Vector<U, N, Q> right) {               \
+    return left op Vector<T, N>(right);                                                           \
+  }                                                                                               \
+  template <typename T, typename U, int N, bool P, bool Q, If<kIsInteger<U> && !kSame<T, U>> = 0> \
+  constexpr Vector<T, N, P>& operator op## = (Vector<T, N, P> & left, Vector<U, N, Q> right) {    \
+    return left = left op right;                                                                  \
+  }
+MK_MIXED_SHIFT(<<)
+MK_MIXED_SHIFT(>>)
+#undef MK_MIXED_SHIFT
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define MK_VECTOR_TEST(op)                                                                       \
   template <typename A, typename B, typename V = IfVector<Common<A, B>>>                         \

@@ -86,6 +86,12 @@ struct BoundParameter {
     return is_value ? MkBinding::value : MkBinding::pointer;
   }
 
+  /// Kernels read an argument that a function constant has switched off, and ignore what they get.
+  static T* or_zeros(T* address) {
+    alignas(Sized) static unsigned char zeros[sizeof(Sized)];
+    return address != nullptr ? address : reinterpret_cast<T*>(zeros);
+  }
+
   static constexpr MkParameter describe(const char* name, const char* type, unsigned slot,
                                         bool (*is_present)(const void*)) {
     return {name,           type,     binding(),    slot,      sizeof(Sized),

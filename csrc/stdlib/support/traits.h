@@ -44,6 +44,10 @@ MK_CONSTANT bool kSame = false;
 template <typename A>
 MK_CONSTANT bool kSame<A, A> = true;
 
+/// T, in a form that the compiler cannot work out until it has the template argument `On`.
+template <typename On, typename T>
+using Dependent = Choose<kSame<On, T>, On, T>;
+
 template <typename T, typename... Options>
 MK_CONSTANT bool kOneOf = (kSame<T, Options> || ...);
 

@@ -56,6 +56,9 @@ constexpr int lane_of(char letter) {
                                           : 3;
 }
 
+/// The translator puts this first in a list in braces that may be short of lanes.
+struct ZeroTheRest {};
+
 template <typename V, int... Indices>
 struct LanesOf;
 
@@ -77,6 +80,27 @@ struct alignas(sizeof(T) * (Packed   ? 1
 
   template <typename U, bool OtherPacked, If<!kSame<T, U>> = 0>
   constexpr explicit Vector(const Vector<U, N, OtherPacked>& other) : Lanes<T, N>(gather(other)) {}
+
+  template <typename... Parts, If<(kLanes<Parts> && ...) && (kLanes<Parts> + ... + 0) <= N> = 0>
+  constexpr Vector(ZeroTheRest, Parts... parts) : Lanes<T, N>(padded(parts...)) {}
+
+  // Templates, so that the class stays trivial.
+  template <typename U, bool OtherPacked, If<kSame<T, U>> = 0>
+  Vector(const volatile Vector<U, N, OtherPacked>& other) : Lanes<T, N>() {
+    for (int lane = 0; lane < N; ++lane) (*this)[lane] = T(other[lane]);
+  }
+  template <int = 0>
+  void operator=(Vector other) volatile {
+    for (int lane = 0; lane < N; ++lane) (*this)[lane] = other[lane];
+  }
+  volatile T& operator[](int lane) volatile { return reinterpret_cast<volatile T*>(this)[lane]; }
+  const volatile T& operator[](int lane) const volatile {
+    return reinterpret_cast<const volatile T*>(this)[lane];
+  }
+  template <char... Letters>
+  Vector<T, sizeof...(Letters)> mk_get(Swizzle<Letters...> swizzle) const volatile {
+    return Vector(*this).mk_get(swizzle);
+  }
 
   constexpr const T& operator[](int lane) const {
     if (!__builtin_is_constant_evaluated()) return reinterpret_cast<const T*>(this)[lane];
@@ -113,6 +137,15 @@ struct alignas(sizeof(T) * (Packed   ? 1
 
   static constexpr Lanes<T, N> spread(T value) { return join(value, value, value, value); }
 
+  template <typename... Parts>
+  static constexpr Lanes<T, N> padded(Parts... parts) {
+    if constexpr ((kLanes<Parts> + ...) == N) {
+      return gather(parts...);
+    } else {
+      return padded(parts..., T(0));
+    }
+  }
+
   /// Spreads the first part into scalars, and goes on to the rest with those moved to the back.
   template <int Done = 0, typename First, typename... Rest>
   static constexpr Lanes<T, N> gather(First first, Rest... rest) {
@@ -144,6 +177,11 @@ struct LanesOf {
     ((vector[Indices] = value[lane++]), ...);
     return value;
   }
+
+  constexpr Value operator++() const { return *this += 1; }
+  constexpr Value operator--() const { return *this -= 1; }
+  constexpr Value operator++(int) const { return ++*this - 1; }
+  constexpr Value operator--(int) const { return --*this + 1; }
 
 #define MK_ASSIGNMENT(op)                               \
   constexpr Value operator op## = (Value value) const { \

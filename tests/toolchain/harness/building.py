@@ -36,11 +36,15 @@ def _scratch() -> str:
 
 @functools.cache
 def translated(
-    source: str, *, version: tuple[int, int] = (3, 1), fast_math: bool = False
+    source: str,
+    *,
+    version: tuple[int, int] = (3, 1),
+    fast_math: bool = False,
+    include_dirs: tuple[Path, ...] = (),
 ) -> Translation:
     path = new_folder() / "shader.metal"
     path.write_text(PRELUDE + source)
-    options = Options(language_version=version, fast_math=fast_math)
+    options = Options(language_version=version, fast_math=fast_math, include_dirs=include_dirs)
     return translate(preprocess(path, options, COMPILER).text, options)
 
 

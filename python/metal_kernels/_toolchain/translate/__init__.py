@@ -15,7 +15,7 @@ from .divergence import mark_divergence
 from .duplicates import drop_duplicates
 from .entries import Entry, cpu_table, cuda_entries
 from .halves import prefer_float_overloads, unify_half_arms
-from .initializers import order_designators
+from .initializers import expand_range_designators, order_designators
 from .integers import guard_integers
 from .kernels import Kernel, erase_kernel_keywords, find_kernels
 from .launchers import add_launchers
@@ -26,13 +26,15 @@ from .spelling import (
     ROOT_NAMESPACE,
     make_char_signed,
     overload_member_specializations,
+    qualify_library_specializations,
     redirect_global_names,
     rewrite_literals,
     rewrite_pragmas,
 )
 from .swizzles import rewrite_swizzles
-from .threadgroup import rewrite_threadgroup_variables, threadgroup_words
+from .threadgroup import initializes_shared, rewrite_threadgroup_variables, threadgroup_words
 from .unsupported import Unsupported
+from .vectors import allow_in_anonymous_structs, deduce_lane_counts, pad_vector_lists
 
 __all__ = ["Translation", "translate"]
 
@@ -70,6 +72,11 @@ def translate(text: str, options: Options) -> Translation:
     erase_address_spaces(source, declarations)
     make_constants_constexpr(source, _without(declarations, constants.computed, []))
     overload_member_specializations(source, declarations)
+    qualify_library_specializations(source, declarations)
+    deduce_lane_counts(source, declarations)
+    allow_in_anonymous_structs(source, declarations)
+    pad_vector_lists(source)
+    expand_range_designators(source)
     rewrite_swizzles(source)
     unify_half_arms(source, declarations)
     guard_integers(source, code)
@@ -123,7 +130,8 @@ def _entries(
         entry = Entry(
             kernel,
             number,
-            cooperative=not words.isdisjoint(cooperative_names),
+            cooperative=not words.isdisjoint(cooperative_names)
+            or initializes_shared(source, definition, shared_names),
             has_threadgroup_variables=not words.isdisjoint(shared_names),
             parameters=supplied_parameters(source, definition),
             constants=constants.reached_by(definition, kernel.declaration),

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 
-from .declarations import ADDRESS_SPACES, Declaration, Form
+from .declarations import ADDRESS_SPACES, QUALIFIERS, Declaration, Form
 from .source import Source
 
 
 def erase_address_spaces(source: Source, declarations: list[Declaration]) -> None:
     """`constant` becomes `const`, and the others vanish."""
+    for index in source.occurrences(("coherent",)):
+        stop = source.skip(index + 1) if source[index + 1] == "(" else index + 1
+        if source.is_word(stop) and {source[index - 1], source[stop]} & QUALIFIERS:
+            source.erase(range(index, stop))
     for index in source.occurrences(ADDRESS_SPACES):
         if source.is_erased(index):
             continue
-        if (source[index - 2], source[index - 1]) == ("coherent", "("):
-            source.erase(range(index - 2, index + 2))
-        elif source[index] == "constant" and not _is_const_already(source, index):
+        if source[index] == "constant" and not _is_const_already(source, index):
             source.replace(index, "const")
         else:
             source.replace(index, "")

@@ -9,9 +9,10 @@ _BUILT_IN_TEMPLATES = word_set(
     """template static_cast reinterpret_cast const_cast as_type vec packed_vec matrix array atomic
     simdgroup_matrix make_filled_simdgroup_matrix numeric_limits uniform enable_if conditional
     integral_constant bool_constant conjunction disjunction negation _disjunction declval decay
-    make_signed make_unsigned"""
+    make_signed make_unsigned common_type underlying_type alignment_of
+    _numeric_limits_impl __is_valid_simdgroup_type"""
 )
-_TRAIT_PREFIXES = ("is_", "remove_", "add_")
+_TRAIT_PREFIXES = ("is_", "remove_", "add_", "make_scalar", "vec_elements")
 
 
 def pair_brackets(tokens: Sequence[Token]) -> dict[int, int]:

@@ -1,4 +1,4 @@
-"""Puts designated initialisers in the order that g++ and NVRTC insist on."""
+"""Rewrites the designated initialisers that g++ and NVRTC refuse."""
 
 from .declarations import Declaration, Form
 from .source import Source
@@ -23,3 +23,21 @@ def order_designators(source: Source, declarations: list[Declaration]) -> None:
             text = ", ".join(source.edited(parts[name]) for name in order)
             source.erase(source.inside(brace))
             source.replace(brace + 1, text)
+
+
+def expand_range_designators(source: Source) -> None:
+    """Turns a local `T a[N] = {[0 ... N - 1] = x};` into a loop. Only clang has that form."""
+    for dots in source.occurrences(("...",)):
+        bracket = dots
+        while bracket > 0 and source[bracket - 1] not in ("[", "(", "{", ";"):
+            bracket = min(bracket - 1, source.partner(bracket - 1))
+        bracket -= 1
+        brace, close = bracket - 1, source.partner(bracket)
+        end = source.partner(brace)
+        shape = [source[index] for index in (brace - 2, brace - 1, brace, bracket, close + 1)]
+        if shape == ["]", "=", "{", "[", "="] and source[end + 1] == ";":
+            name = source[source.partner(brace - 2) - 1]
+            source.replace(brace, "{};")
+            source.replace(bracket, f" ::mk_impl::fill({name}, ")
+            for index, text in ((dots, ","), (close, ""), (close + 1, ","), (end, ")")):
+                source.replace(index, text)

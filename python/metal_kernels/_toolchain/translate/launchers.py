@@ -85,11 +85,12 @@ def _launcher_members(
         space = f"::mk_impl::Space::{parameter.space}"
         members.append(f"using {alias} = ::mk_impl::Parameter<{signature}, {space}>;")
         formals.append(f"typename {alias}::Element* {argument}")
-        arguments.append(f"{alias}::bind({argument})")
         if parameter.condition is not None:
             words = source.texts(parameter.condition)
             condition = " ".join(f"{word}()" if word in computed else word for word in words)
             members.append(f"static bool mk_present_{len(types)}() {{ return {condition}; }}")
+            argument = f"{alias}::or_zeros({argument})"
+        arguments.append(f"{alias}::bind({argument})")
         types.append(alias)
     limit = read_attributes(source, function.declaration.span).get(GROUP_LIMIT)
     constants = [

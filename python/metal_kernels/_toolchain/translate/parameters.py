@@ -16,7 +16,7 @@ BUILT_INS = word_set(
     quadgroups_per_threadgroup dispatch_simdgroups_per_threadgroup
     dispatch_quadgroups_per_threadgroup threads_per_simdgroup thread_execution_width"""
 )
-_HARMLESS_ATTRIBUTES = word_set("buffer threadgroup function_constant maybe_unused unused")
+_HARMLESS_ATTRIBUTES = word_set("buffer threadgroup function_constant maybe_unused unused user")
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 
-from .declarations import QUALIFIERS, Declaration
+from .declarations import QUALIFIERS, Declaration, Form
 from .source import Source
 from .tokens import Kind, tokenize, word_set
 
@@ -14,6 +14,7 @@ _REAL_LITERAL = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LITERAL_TYPES = {"h": "::mk_impl::half", "bf": "::mk_impl::bfloat"}
+_LIBRARY_TEMPLATES = word_set("numeric_limits _numeric_limits_impl")
 _WORDS_BEFORE_A_NAME = QUALIFIERS | word_set(
     """return else case do using namespace typename typedef static inline constexpr struct class
     public private protected sizeof kernel friend extern"""
@@ -91,3 +92,16 @@ def overload_member_specializations(source: Source, declarations: list[Declarati
             source.erase(range(member.span.start, member.head))
             if source[member.name + 1] == "<" and source[member.name] != "operator":
                 source.erase(range(member.name + 1, member.parameters))
+
+
+def qualify_library_specializations(source: Source, declarations: list[Declaration]) -> None:
+    """Only clang lets `struct numeric_limits<T>` find its template through a using-directive."""
+    own: set[str] = set()
+    for item in declarations:
+        if item.form is not Form.CLASS or item.name is None or item.namespace or item.owner:
+            continue
+        name = source[item.name]
+        if source[item.name + 1] != "<":
+            own.add(name)
+        elif name in _LIBRARY_TEMPLATES - own and source[item.name - 1] != "::":
+            source.replace(item.name, f"metal::{name}")

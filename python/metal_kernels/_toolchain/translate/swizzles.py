@@ -18,9 +18,14 @@ def rewrite_swizzles(source: Source) -> None:
             source.append(source.partner(body) - 1, _forwarders(source[member]))
     for use in uses:
         if source[use] in names:
-            is_shift = (source[use + 1], source[use + 2]) == (">", ">=")
-            method = "mk_set" if is_shift or source[use + 1] in _ASSIGNMENTS else "mk_get"
+            method = "mk_set" if _is_written(source, use) else "mk_get"
             source.replace(use, f"{method}({_tag(source[use])}())")
+
+
+def _is_written(source: Source, use: int) -> bool:
+    is_shift = (source[use + 1], source[use + 2]) == (">", ">=")
+    is_stepped = source[use + 1] in ("++", "--")
+    return is_shift or is_stepped or source[use + 1] in _ASSIGNMENTS
 
 
 def _is_swizzle_use(source: Source, index: int) -> bool:

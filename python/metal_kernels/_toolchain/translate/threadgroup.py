@@ -41,6 +41,13 @@ def threadgroup_variables(
             yield variables.name(declarator), declarator
 
 
+def initializes_shared(source: Source, kernel: Declaration, words: set[str]) -> bool:
+    """Whether a threadgroup variable has an initialiser, after which there is a barrier."""
+    assert kernel.body is not None
+    variables = threadgroup_variables(source, kernel.body, words)
+    return any(source.find(range(name, part.stop), ("=", "{")) for name, part in variables)
+
+
 def threadgroup_words(source: Source) -> set[str]:
     """`threadgroup`, and the aliases that carry it, such as `typedef threadgroup int Shared`."""
     words = {"threadgroup"}
@@ -127,7 +134,13 @@ class _Variables:
         )
         if value < declarator.stop:
             initializer = source.edited(range(value + (source[value] == "="), declarator.stop))
-            code += f" {source[name]} = {initializer};"
+            # Without the barrier, a late thread would undo what an early one went on to write.
+            code += (
+                f" *{holder}_storage = {holder}{{{initializer}}};"
+                if source[name + 1] == "["
+                else f" {source[name]} = {initializer};"
+            )
+            code += " ::mk_impl::target::threadgroup_barrier();"
         return code
 
     def _joined(self, indices: list[int], declarator: range) -> str:

@@ -27,7 +27,7 @@ _FEATURES = {
     "an indirect command buffer": """command_buffer render_command compute_command
         render_pipeline_state compute_pipeline_state""",
     "a tensor": "tensor cooperative_tensor tensor_inline tensor_handle dextents extents mpp",
-    "shader logging": "os_log os_log_default",
+    "an instruction of Apple's GPUs": "__asm __asm__",
 }
 _FEATURE_OF = {name: feature for feature, names in _FEATURES.items() for name in word_set(names)}
 # Shaders give these names to their own variables, so they count only before `<` or `::`.
