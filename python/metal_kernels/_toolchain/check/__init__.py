@@ -1,7 +1,6 @@
 """Finds what Apple's compiler would refuse, without Apple's compiler."""
 
 import os
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
