@@ -27,14 +27,16 @@ function(_metal_kernels_probe_metal for_metal_variable works_variable)
   set(${works_variable} ${works} PARENT_SCOPE)
 endfunction()
 
-# Generates <stem>.metal for each shader, and the header <namespace>.h.
-function(_metal_kernels_add_metal namespace has_compiler)
+# Generates <stem>.metal for each shader, and the header that defines <namespace>::createLibrary.
+function(_metal_kernels_add_metal namespace header_name has_compiler)
   set(setup "${folder}/metal.json")
   set(airs "")
   foreach(source stem IN ZIP_LISTS sources stems)
     cmake_path(GET source FILENAME shader)
     _metal_kernels_add_step(flatten "Flattening ${shader}"
-      OUTPUT "${stem}.metal" DEPENDS "${source}" ARGUMENTS "--source=${source}" ${options})
+      OUTPUT "${stem}.metal"
+      DEPENDS "${source}" ${objects}
+      ARGUMENTS "--source=${source}" ${options} ${links})
     if(has_compiler)
       _metal_kernels_add_step(compile_metal "Compiling ${shader} for Metal"
         OUTPUT "${stem}.air"
@@ -44,21 +46,35 @@ function(_metal_kernels_add_metal namespace has_compiler)
     endif()
   endforeach()
 
-  set(header "${folder}/include/${namespace}.h")
+  set(header "${folder}/include/${header_name}")
   set(metallib "${folder}/units/${name}.metallib")
+  set(byproducts "")
   if(has_compiler)
-    set(inputs ${airs})
     set(byproducts "${metallib}")
-  else()
-    set(inputs ${sources})
-    set(byproducts "")
   endif()
   _metal_kernels_add_step(embed_metal "Embedding ${name} for Metal"
     OUTPUT "${header}"
     BYPRODUCTS ${byproducts}
-    DEPENDS ${inputs} "${setup}"
+    DEPENDS ${airs} ${sources} ${objects} "${setup}"
     ARGUMENTS "--setup=${setup}" "--namespace=${namespace}" "--metallib=${metallib}" ${options}
-              --inputs ${inputs})
+              ${links} --sources ${sources} --airs ${airs})
+  _metal_kernels_offer_header("${header}")
+endfunction()
+
+# The same header, for a ready-made metallib.
+function(_metal_kernels_add_metallib namespace header_name)
+  _metal_kernels_find_files(METALLIB metallib)
+  set(header "${folder}/include/${header_name}")
+  _metal_kernels_add_step(embed_metallib "Embedding the metallib of ${name}"
+    OUTPUT "${header}" "${folder}/metallib.cpp"
+    DEPENDS "${metallib}"
+    ARGUMENTS "--namespace=${namespace}" "--metallib=${metallib}"
+              "--definition=${folder}/metallib.cpp")
+  _metal_kernels_compile("${folder}/metallib.cpp")
+  _metal_kernels_offer_header("${header}")
+endfunction()
+
+function(_metal_kernels_offer_header header)
   target_sources("${target}" PRIVATE "${header}")
   target_include_directories("${target}" PUBLIC "$<BUILD_INTERFACE:${folder}/include>")
 endfunction()

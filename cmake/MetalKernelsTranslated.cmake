@@ -18,7 +18,10 @@ function(_metal_kernels_cpu_variants variable)
   if(APPLE AND CMAKE_OSX_ARCHITECTURES)
     set(processor "${CMAKE_OSX_ARCHITECTURES}")
   endif()
-  if("cpu" IN_LIST devices AND processor MATCHES "^(x86_64|amd64|AMD64)$")
+  if(NOT "cpu" IN_LIST devices AND NOT "cuda" IN_LIST devices)
+    # Metal's reflection gives the signatures, so the translator need not understand the shader.
+    set(${variable} "" PARENT_SCOPE)
+  elseif("cpu" IN_LIST devices AND processor MATCHES "^(x86_64|amd64|AMD64)$")
     set(${variable} cpu avx2 PARENT_SCOPE)
   else()
     set(${variable} cpu PARENT_SCOPE)
@@ -51,15 +54,15 @@ function(_metal_kernels_add_translation source stem symbol variants)
   foreach(variant IN LISTS variants)
     set(file "${stem}.${variant}.cpp")
     list(APPEND outputs "${file}")
-    list(APPEND arguments "--cpu=${file}")
+    list(APPEND arguments "--${variant}=${file}")
     _metal_kernels_cpu_flags(${variant} "${variants}" flags)
     _metal_kernels_compile("${file}" -DMK_KERNEL_TABLE=${symbol}_${variant} ${flags})
   endforeach()
   cmake_path(GET source FILENAME shader)
   _metal_kernels_add_step(translate "Translating ${shader}"
     OUTPUT ${outputs}
-    DEPENDS "${source}"
-    ARGUMENTS "--source=${source}" "--cuda=${stem}.cu" ${arguments} ${options})
+    DEPENDS "${source}" ${objects}
+    ARGUMENTS "--source=${source}" "--cuda=${stem}.cu" ${arguments} ${options} ${links})
 endfunction()
 
 # Defines the array <symbol>_cuda.

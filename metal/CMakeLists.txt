@@ -1,6 +1,6 @@
 add_library(mk_kernels STATIC)
 # Slowest first, so that the build does not end on one core.
-metal_kernels_add_bundle(
+_metal_kernels_add_bundle(
   mk_kernels
   NAME builtin
   SOURCES

@@ -120,7 +120,7 @@ def test_options_reach_the_bundle(tmp_path):
     assert re.search(r"(?s)CMake Warning.*xcodebuild -downloadComponent MetalToolchain", output)
     project.build()
     facts = project.describe()
-    assert facts["fill.metal"] == "fill value, source"
+    assert facts["fill.metal"] == "no table, source"
     assert (facts["language"], facts["fill"]) == ("3.2 fast", "-1")
     assert "xcodebuild -downloadComponent MetalToolchain" in facts["metallib"]
     assert "DEVICES left out cuda" in facts["cuda"]

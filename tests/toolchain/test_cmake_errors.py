@@ -43,7 +43,7 @@ def test_bad_arguments(project, arguments, message):
         ("add_library(", 'set(Python_EXECUTABLE "")\nadd_library(', "call find_package(Python"),
         (
             "add_executable(",
-            "metal_kernels_add_bundle(kernels NAME toy SOURCES a.metal)\nadd_executable(",
+            "_metal_kernels_add_bundle(kernels NAME toy SOURCES a.metal)\nadd_executable(",
             "NAME toy is used twice",
         ),
     ],

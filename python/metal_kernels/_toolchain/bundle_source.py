@@ -19,7 +19,7 @@ class Unit:
     name: str
     kernel_names: Sequence[str]
     source: bytes | None
-    kernels_symbol: str
+    kernels_symbol: str | None  # None leaves the signatures to Metal's reflection.
     avx2_symbol: str | None
     cuda_symbol: str | None
 
@@ -87,9 +87,8 @@ def _check_kernel_names(units: Sequence[Unit]) -> None:
 
 
 def _unit_declarations(index: int, unit: Unit) -> str:
-    declarations = [f"MkKernelTable {unit.kernels_symbol}"]
-    if unit.avx2_symbol:
-        declarations.append(f"MkKernelTable {unit.avx2_symbol}")
+    tables = filter(None, [unit.kernels_symbol, unit.avx2_symbol])
+    declarations = [f"MkKernelTable {table}" for table in tables]
     if unit.cuda_symbol:
         declarations.append(f"MkCudaImage {unit.cuda_symbol}[]")
     text = "".join(f'extern "C" {HIDDEN} const {declaration};\n' for declaration in declarations)
@@ -100,7 +99,7 @@ def _unit_row(index: int, unit: Unit, cuda_image_count: int) -> str:
     fields = [
         string_literal(unit.name),
         _ABSENT if unit.source is None else _bytes(f"source_{index}"),
-        f"&{unit.kernels_symbol}",
+        f"&{unit.kernels_symbol}" if unit.kernels_symbol else "nullptr",
         f"&{unit.avx2_symbol}" if unit.avx2_symbol else "nullptr",
         unit.cuda_symbol or "nullptr",
         str(cuda_image_count),

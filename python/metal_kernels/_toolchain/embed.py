@@ -1,7 +1,9 @@
 """Writes bytes as C++, and the header that makes an MTLLibrary of them."""
 
+from pathlib import Path
 from string import Template
 
+from .digest import sha256
 from .options import Options
 
 HIDDEN = '__attribute__((visibility("hidden")))'
@@ -95,9 +97,37 @@ _COMPILE_SOURCE = Template("""\
 """)
 
 
+# The assembler copies the file, many times faster than a compiler reads it as a literal.
+_INCLUDE_FILE = Template(r"""${notice}asm(
+#ifdef __APPLE__
+    ".pushsection __TEXT,__const\n.private_extern _$symbol\n.p2align 4\n_$symbol:\n"
+#else
+    ".pushsection .rodata\n.globl $symbol\n.hidden $symbol\n.p2align 4\n$symbol:\n"
+#endif
+    ".incbin " $path "\n.byte 0\n.popsection\n"
+    "/* $digest */");  // So that a compiler's cache notices other contents.
+""")
+
+
+def included_metallib(namespace: str, path: Path) -> tuple[str, str]:
+    """Like `metallib_header`, but its bytes are in a second text, which is compiled once."""
+    data = path.read_bytes()
+    symbol, size = f"mk_metallib_{namespace}", len(data) + 1
+    array = (
+        f'extern "C" {HIDDEN} const unsigned char {symbol}[{size}];\n'
+        f"static constexpr auto& metallib = {symbol};\n"
+    )
+    # Quoted once for the assembler, and again for C++.
+    quoted = string_literal(string_literal(str(path.absolute())))
+    definition = _INCLUDE_FILE.substitute(
+        notice=NOTICE, symbol=symbol, path=quoted, digest=sha256(data).hex()
+    )
+    return _header(namespace, array, _LOAD_METALLIB), definition
+
+
 def metallib_header(namespace: str, metallib: bytes) -> str:
     """Defines `metallib` and a `createLibrary` that loads it."""
-    return _header(namespace, "metallib", metallib, _LOAD_METALLIB)
+    return _header(namespace, _inline_array("metallib", metallib), _LOAD_METALLIB)
 
 
 def source_header(namespace: str, source: str, options: Options) -> str:
@@ -109,11 +139,14 @@ def source_header(namespace: str, source: str, options: Options) -> str:
         functions="Fast" if options.fast_math else "Precise",
         fast="YES" if options.fast_math else "NO",
     )
-    return _header(namespace, "source", source.encode(), body)
+    return _header(namespace, _inline_array("source", source.encode()), body)
 
 
-def _header(namespace: str, name: str, data: bytes, body: str) -> str:
-    array = byte_array(name, data, storage=f"{HIDDEN} inline")
+def _inline_array(name: str, data: bytes) -> str:
+    return byte_array(name, data, storage=f"{HIDDEN} inline")
+
+
+def _header(namespace: str, array: str, body: str) -> str:
     return _HEADER.substitute(
         notice=NOTICE, namespace=namespace, hidden=HIDDEN, array=array, body=body
     )

@@ -1,10 +1,10 @@
 find_package(GTest REQUIRED)
 
 add_library(probes STATIC)
-metal_kernels_add_bundle(probes NAME probes SOURCES kernels/plain.metal kernels/grouped.metal)
+_metal_kernels_add_bundle(probes NAME probes SOURCES kernels/plain.metal kernels/grouped.metal)
 # With no toolchain, the bundle and its header hold source. CMake warns of that, as it should.
 set(METAL_KERNELS_XCRUN "${PROJECT_BINARY_DIR}/absent/xcrun")
-metal_kernels_add_bundle(probes NAME lone SOURCES kernels/lone.metal FAST_MATH)
+_metal_kernels_add_bundle(probes NAME lone SOURCES kernels/lone.metal FAST_MATH)
 
 add_library(tests_base INTERFACE)
 target_compile_options(tests_base INTERFACE -O0)  # Quicker to build, and no slower to run.

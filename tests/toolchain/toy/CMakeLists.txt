@@ -5,7 +5,7 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 include(../cmake/MetalKernels.cmake)
 
 add_library(kernels OBJECT)
-metal_kernels_add_bundle(kernels NAME toy
+_metal_kernels_add_bundle(kernels NAME toy
   SOURCES shaders/fill.metal "shaders/copy it.metal"
   INCLUDE_DIRS shaders/include
   DEFINES "FILL_NAME=\"fill value\""

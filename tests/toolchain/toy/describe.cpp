@@ -10,6 +10,7 @@ namespace {
 
 /// What the fill kernel writes, or -1 if it was not built.
 int run_fill(const MkKernelTable* table) {
+  if (!table) return -1;
   int out = -1;
   void* arguments[] = {&out};
   MkGroup group = {};
@@ -22,7 +23,7 @@ int run_fill(const MkKernelTable* table) {
 }
 
 void describe_unit(const MkUnit& unit) {
-  std::printf("%s: %s", unit.name, unit.kernels->kernels[0].name);
+  std::printf("%s: %s", unit.name, unit.kernels ? unit.kernels->kernels[0].name : "no table");
   if (unit.source.data) std::printf(", source");
   if (unit.avx2_kernels) std::printf(", avx2");
   for (unsigned i = 0; i < unit.cuda_image_count; ++i) {

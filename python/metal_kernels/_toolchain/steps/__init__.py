@@ -21,6 +21,7 @@ STEPS = (
     "flatten",
     "compile_metal",
     "embed_metal",
+    "embed_metallib",
     "bundle",
 )
 

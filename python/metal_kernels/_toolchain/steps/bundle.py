@@ -1,16 +1,16 @@
 """Writes the MkBundle that ties the other steps' outputs together."""
 
 import argparse
-import json
 from pathlib import Path
 
 from ..bundle_source import Bundle, Unit, bundle_source
+from ..errors import ToolchainError
 from .common import (
     CudaSetup,
     MetalSetup,
+    Translated,
     add_option_arguments,
     options_from,
-    read_text,
     write_text,
 )
 
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cuda-setup", type=Path, required=True)
     parser.add_argument("--metal-setup", type=Path, required=True)
     parser.add_argument("--metal-namespace", help="given if the shaders were flattened for Metal")
-    parser.add_argument("--avx2", action="store_true")
+    parser.add_argument("--untranslated", action="store_true", help="for Metal alone")
     parser.add_argument(
         "--unit", nargs=3, action="append", required=True, metavar=("SHADER", "STEM", "SYMBOL")
     )
@@ -29,16 +29,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> list[Path]:
     cuda, metal = CudaSetup.load(arguments.cuda_setup), MetalSetup.load(arguments.metal_setup)
+    found = [
+        Translated() if arguments.untranslated else Translated.load(Path(f"{stem}.kernels.json"))
+        for _, stem, _ in arguments.unit
+    ]
+    _refuse_shared_objects(found)
     units = [
         Unit(
             name=Path(shader).name,
-            kernel_names=json.loads(read_text(Path(f"{stem}.kernels.json"))),
+            kernel_names=translated.kernel_names,
             source=Path(f"{stem}.metal").read_bytes() if arguments.metal_namespace else None,
-            kernels_symbol=f"{symbol}_cpu",
-            avx2_symbol=f"{symbol}_avx2" if arguments.avx2 else None,
+            kernels_symbol=None if arguments.untranslated else f"{symbol}_cpu",
+            avx2_symbol=f"{symbol}_avx2" if translated.has_avx2 else None,
             cuda_symbol=None if cuda.why_not else f"{symbol}_cuda",
         )
-        for shader, stem, symbol in arguments.unit
+        for (shader, stem, symbol), translated in zip(arguments.unit, found, strict=True)
     ]
     bundle = Bundle(
         name=arguments.name,
@@ -52,3 +57,13 @@ def run(arguments: argparse.Namespace) -> list[Path]:
     )
     write_text(arguments.output, bundle_source(bundle))
     return []
+
+
+def _refuse_shared_objects(found: list[Translated]) -> None:
+    """Apple's linker would find two copies, so the other systems must refuse too."""
+    names = [name for unit in found for name in set(unit.object_names)]
+    if shared := sorted(name for name in names if names.count(name) > 1):
+        raise ToolchainError(
+            f"several shaders link '{shared[0]}' by a pragma; list its file in LINK too, "
+            "so that they share one copy"
+        )

@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from . import loaded_modules
 def add_option_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--include-dir", type=Path, action="append", default=[])
     parser.add_argument("--define", action="append", default=[], metavar="NAME[=VALUE]")
+    parser.add_argument("--link", type=Path, action="append", default=[])
     parser.add_argument("--language-version", default="3.1")
     parser.add_argument("--fast-math", action="store_true")
 
@@ -69,6 +71,19 @@ class MetalSetup:
     @staticmethod
     def load(path: Path) -> "MetalSetup":
         return MetalSetup(**json.loads(read_text(path)))
+
+
+@dataclass(frozen=True)
+class Translated:
+    """What the translation of one shader found."""
+
+    kernel_names: Sequence[str] = ()
+    object_names: Sequence[str] = ()
+    has_avx2: bool = False
+
+    @staticmethod
+    def load(path: Path) -> "Translated":
+        return Translated(**json.loads(read_text(path)))
 
 
 def report_probe(path: Path, setup: CudaSetup | MetalSetup, message: str, warn: bool) -> None:

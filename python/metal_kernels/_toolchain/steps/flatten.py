@@ -1,9 +1,10 @@
-"""Writes one shader with its local headers pasted in."""
+"""Writes one shader with its local headers, and the MSL that it links, pasted in."""
 
 import argparse
 from pathlib import Path
 
-from ..flatten import flatten
+from ..joining import join
+from ..linking import gather
 from .common import add_option_arguments, options_from, write_text
 
 
@@ -13,6 +14,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> list[Path]:
-    flattened = flatten([arguments.source], options_from(arguments))
-    write_text(arguments.output, flattened.text)
-    return list(flattened.dependencies)
+    sources, files = gather(arguments.source, arguments.link, options_from(arguments))
+    write_text(arguments.output, join(sources, "metal"))
+    return list(files)
