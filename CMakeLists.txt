@@ -28,6 +28,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_subdirectory(metal)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)  # For clang-tidy, which has no use for generated kernels.
 add_subdirectory(csrc)
+install(DIRECTORY cmake DESTINATION metal_kernels)
 
 if(METAL_KERNELS_BUILD_TESTS)
   enable_testing()
