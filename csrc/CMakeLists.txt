@@ -42,7 +42,8 @@ pybind11_add_module(
   _core NO_EXTRAS
   bindings/argument.cpp bindings/arrays.cpp bindings/call.cpp bindings/declared.cpp
   bindings/devices.cpp bindings/dlpack.cpp bindings/grid.cpp bindings/kernels.cpp
-  bindings/launcher.cpp bindings/module.cpp bindings/numpy.cpp bindings/ops.cpp)
+  bindings/launcher.cpp bindings/module.cpp bindings/numpy.cpp bindings/ops.cpp
+  bindings/shipped.cpp)
 target_link_libraries(_core PRIVATE mk_ops)
 install(TARGETS _core LIBRARY DESTINATION metal_kernels)
 # The toolchain compiles shaders against these at run time.

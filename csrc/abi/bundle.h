@@ -7,7 +7,8 @@
 #include "abi/cpu.h"
 #include "abi/type.h"
 
-/// Raised whenever a struct in abi/ changes its layout or meaning.
+/// Raised whenever a struct in abi/ changes its layout or meaning. Other people's wheels hold these
+/// structs, so every earlier version must go on loading; see "Formats" in docs/architecture.md.
 constexpr unsigned kMkAbiVersion = 1;
 
 /// How a kernel parameter receives its argument.
@@ -92,7 +93,7 @@ struct MkUnit {
 };
 
 struct MkBundle {
-  unsigned abi_version;
+  unsigned abi_version;  ///< First in every version.
   const char* name;
   unsigned language_major;
   unsigned language_minor;

@@ -15,6 +15,7 @@ void bind_arrays(py::module_& module);
 void bind_dlpack(py::module_& module);
 void bind_ops(py::module_& module);
 void bind_kernels(py::module_& module);
+void bind_shipped(py::module_& module);
 
 /// What `device=` names; null for None.
 Device* device_from(py::handle device);

@@ -54,4 +54,5 @@ PYBIND11_MODULE(_core, module) {
   mk::bindings::bind_dlpack(module);
   mk::bindings::bind_ops(module);
   mk::bindings::bind_kernels(module);
+  mk::bindings::bind_shipped(module);
 }

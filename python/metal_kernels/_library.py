@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from ._kernel import Kernel, new_kernel
@@ -37,7 +38,7 @@ class Library:
 
     @property
     def source(self) -> str | None:
-        """The text that was compiled; None for a plain metallib."""
+        """The text that was compiled; None for a plain metallib or a built module."""
         return self._builds.program.source
 
     @property
@@ -142,11 +143,17 @@ def compile(
     return new_library(builds)
 
 
-def load(data: bytes | bytearray | memoryview | str | os.PathLike[str], /) -> Library:
-    """Loads what `Library.to_bytes` gave, or a metallib, from bytes or a file. Opens no device.
+def load(data: bytes | bytearray | memoryview | str | os.PathLike[str] | ModuleType, /) -> Library:
+    """Loads a module that `metal_kernels_add_module` built, or the bytes or file of a metallib or
+    of `Library.to_bytes`. Opens no device.
 
     A library is code, and its kernels run in this process: load only what you trust.
     """
+    if isinstance(data, ModuleType):
+        from ._shipped import builds_of
+
+        return new_library(builds_of(data))
+
     from pathlib import Path
 
     from ._builds import Builds, public_errors
@@ -155,6 +162,6 @@ def load(data: bytes | bytearray | memoryview | str | os.PathLike[str], /) -> Li
     if isinstance(data, str | os.PathLike):
         data = Path(data).read_bytes()
     elif not isinstance(data, bytes | bytearray | memoryview):
-        raise TypeError(f"load takes bytes or a path, not {type(data).__name__}")
+        raise TypeError(f"load takes bytes or a path, or a built module, not {type(data).__name__}")
     with public_errors():
         return new_library(Builds(Program.from_bytes(bytes(data))))

@@ -1,0 +1,85 @@
+"""The kernels of a module that `metal_kernels_add_module` built. Nothing here compiles."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from . import _core
+from ._builds import Builds
+from ._errors import LibraryError
+from ._toolchain.options import Options
+from ._toolchain.program import Program
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from types import ModuleType
+
+    from ._core import Device, NativeLibrary
+
+
+class _ShippedProgram(Program):
+    """Has every image that it will ever have, and no source to make more from."""
+
+    def __init__(self, name: str, native: NativeLibrary) -> None:
+        names = _core.listed_kernels(native)
+        super().__init__(None, Options(), None if names is None else tuple(names))
+        self._name, self._native = name, native
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def metallib(self) -> bytes | None:
+        return _core.embedded_metallib(self._native)
+
+    def instantiated(self, template: str, arguments: Sequence[str | int | bool]) -> NoReturn:
+        raise LibraryError(
+            f"{self.name}: a built module cannot instantiate '{template}'; "
+            "instantiate it in the shader, with [[host_name]]"
+        )
+
+    def to_bytes(self, kernel_names: Sequence[str] | None = None) -> NoReturn:
+        raise LibraryError(
+            f"{self.name}: a built module cannot be saved as bytes; install its wheel where it is "
+            "needed. A pickle of this library works there"
+        )
+
+
+class _ShippedBuilds(Builds):
+    def __init__(self, name: str, native: NativeLibrary) -> None:
+        super().__init__(_ShippedProgram(name, native))
+        self._native = native
+
+    def library_for(self, device: Device) -> NativeLibrary:
+        if self.program.kernel_names is None and device.kind != "metal":
+            raise LibraryError(
+                f"{self.program.name}: was built for Metal only, so it cannot run on '{device}'; "
+                f"use a Mac's GPU, or add {device.kind} to its DEVICES and build it again"
+            )
+        return self._native
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restore, (self.program.name,)
+
+
+@functools.cache
+def builds_of(module: ModuleType) -> Builds:
+    """One for each module, so that loading it again builds no pipeline again."""
+    name = module.__name__
+    if not hasattr(module, "__metal_kernels_bundle__"):
+        raise LibraryError(
+            f"the module '{name}' holds no kernels; pass the extension module that "
+            "metal_kernels_add_module built, not the package around it"
+        )
+    try:
+        return _ShippedBuilds(name, _core.shipped_library(module.__metal_kernels_bundle__))
+    except LibraryError as error:
+        raise LibraryError(f"{name}: {error}") from None
+
+
+def restore(name: str) -> Builds:
+    """Pickles name this function, so it must keep its name and place."""
+    return builds_of(importlib.import_module(name))

@@ -1,0 +1,135 @@
+// Version 1 of csrc/abi, as the wheels that were built with it have it. Never edit this.
+#pragma once
+
+enum class MkScalar : unsigned {
+  structure = 0,
+  any = 1,
+  boolean = 2,
+  int8 = 3,
+  uint8 = 4,
+  int16 = 5,
+  uint16 = 6,
+  int32 = 7,
+  uint32 = 8,
+  int64 = 9,
+  uint64 = 10,
+  float16 = 11,
+  bfloat16 = 12,
+  float32 = 13,
+};
+struct MkType {
+  MkScalar scalar = MkScalar::structure;
+  unsigned components = 1;
+  unsigned columns = 1;
+  unsigned length = 1;
+};
+
+constexpr unsigned kMkSimdWidth = 32;
+constexpr unsigned kMkSimdValueSize = 32;
+struct MkSimdValues {
+  const unsigned char* values;
+  unsigned active;
+  unsigned lane;
+};
+struct MkGroup {
+  void* const* arguments;
+  unsigned position[3];
+  unsigned size[3];
+  unsigned dispatch_size[3];
+  unsigned groups[3];
+  unsigned threads[3];
+  void (*barrier)(MkGroup* group);
+  MkSimdValues (*simd_exchange)(MkGroup* group, unsigned long site, const void* value,
+                                unsigned size);
+  void* (*threadgroup_variable)(MkGroup* group, unsigned id, unsigned size, unsigned alignment);
+  const void* constants = nullptr;
+};
+using MkCpuEntry = void (*)(MkGroup* group, unsigned first, unsigned count);
+
+#define MK_CUDA_CONSTANTS_SYMBOL "mk_function_constants"
+struct MkCudaGrid {
+  unsigned first_group[3];
+  unsigned dispatch_size[3];
+  unsigned groups[3];
+  unsigned threads[3];
+};
+
+constexpr unsigned kMkAbiVersion = 1;
+enum class MkBinding : unsigned {
+  pointer,
+  value,
+  threadgroup,
+};
+
+constexpr unsigned kMkMaxValueSize = 2048;
+struct MkParameter {
+  const char* name;
+  const char* declared_type;
+  MkBinding binding;
+  unsigned slot;
+  unsigned size;
+  unsigned alignment;
+  bool writable;
+  MkType type = {};
+  bool (*is_present)(const void* constants) = nullptr;
+};
+struct MkConstant {
+  const char* name;
+  unsigned index;
+  MkType type;
+  bool required;
+  unsigned value_offset;
+  unsigned defined_offset;
+};
+
+struct MkKernel {
+  const char* name;
+  const MkParameter* parameters;
+  unsigned parameter_count;
+  unsigned max_group_size;
+  bool cooperative;
+  MkCpuEntry cpu_entry;
+  const char* cuda_entry;
+  const MkConstant* constants = nullptr;
+  unsigned constant_count = 0;
+  unsigned constants_size = 0;
+  const char* unsupported = nullptr;
+};
+
+struct MkKernelTable {
+  const MkKernel* kernels;
+  unsigned count;
+};
+
+struct MkBytes {
+  const unsigned char* data;
+  unsigned long size;
+};
+
+struct MkCudaImage {
+  unsigned architecture;
+  bool is_ptx;
+  MkBytes bytes;
+};
+struct MkUnit {
+  const char* name;
+  MkBytes source;
+  const MkKernelTable* kernels;
+  const MkKernelTable* avx2_kernels;
+  const MkCudaImage* cuda_images;
+  unsigned cuda_image_count;
+};
+
+struct MkBundle {
+  unsigned abi_version;
+  const char* name;
+  unsigned language_major;
+  unsigned language_minor;
+  bool fast_math;
+  MkBytes metallib;
+  const char* why_no_metallib;
+  unsigned cuda_version;
+  const char* why_no_cuda_image;
+  const MkUnit* units;
+  unsigned unit_count;
+};
