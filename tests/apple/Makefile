@@ -42,9 +42,10 @@ build: configure
 
 # Only this project compiles Objective-C++ on Linux. The tests include headers of `probes`.
 tidy: configure
-	cmake --build $(BUILD)/cmake --target probes
+	cmake --build $(BUILD)/cmake --target probes embedded/metal_kernels_bundles/square/include/square_metallib.h
 	clang-tidy --quiet -p $(BUILD)/cmake $(wildcard stand_in/*.mm stand_in/*.cpp cpp/*.mm cpp/*.cpp) \
-	  $(wildcard $(ROOT)/csrc/backends/metal/*.mm) $(ROOT)/csrc/backends/metal/metallib.cpp
+	  $(wildcard $(ROOT)/csrc/backends/metal/*.mm) $(ROOT)/csrc/backends/metal/metallib.cpp \
+	  $(ROOT)/examples/embedded/main.mm
 
 headers: $(APPLE_DOWNLOADS)
 	$(PYTEST) tests/apple/headers

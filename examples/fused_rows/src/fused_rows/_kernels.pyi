@@ -1,0 +1,1 @@
+"""Built from kernels/ by CMakeLists.txt. Only `metal_kernels.load` looks inside."""
