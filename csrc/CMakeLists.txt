@@ -5,7 +5,7 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${METAL_KERNELS_WARNINGS_AS_ERRORS})
 add_library(
   mk_runtime STATIC
   runtime/device.cpp runtime/fork.cpp runtime/images.cpp runtime/kernel.cpp runtime/library.cpp
-  runtime/pool.cpp runtime/threads.cpp runtime/types.cpp)
+  runtime/interrupt.cpp runtime/pool.cpp runtime/threads.cpp runtime/types.cpp)
 target_include_directories(mk_runtime PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(mk_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -18,7 +18,7 @@ target_link_libraries(mk_cpu PUBLIC mk_runtime)
 add_library(
   mk_cuda STATIC
   backends/cuda/context.cpp backends/cuda/cuda_device.cpp backends/cuda/cuda_module.cpp
-  backends/cuda/driver.cpp backends/cuda/staging.cpp)
+  backends/cuda/driver.cpp backends/cuda/staging.cpp backends/cuda/waiting.cpp)
 target_link_libraries(mk_cuda PUBLIC mk_runtime ${CMAKE_DL_LIBS})
 
 add_subdirectory(backends/metal)
@@ -41,7 +41,7 @@ find_package(pybind11 3.0 CONFIG REQUIRED)
 pybind11_add_module(
   _core NO_EXTRAS
   bindings/argument.cpp bindings/arrays.cpp bindings/call.cpp bindings/declared.cpp
-  bindings/devices.cpp bindings/dlpack.cpp bindings/grid.cpp bindings/kernels.cpp
+  bindings/devices.cpp bindings/dlpack.cpp bindings/gil.cpp bindings/grid.cpp bindings/kernels.cpp
   bindings/launcher.cpp bindings/module.cpp bindings/numpy.cpp bindings/ops.cpp
   bindings/shipped.cpp)
 target_link_libraries(_core PRIVATE mk_ops)

@@ -25,10 +25,25 @@ Device& device_or_default(py::handle device);
 /// Keeps a Python object alive, and takes the GIL to let go of it.
 Owner owner_of(py::object object);
 
+/// Makes long work run Python's signal handlers, and stop if one raises.
+void let_signals_interrupt();
+
+/// Unlike pybind11's gil_scoped_release, safe in a daemon thread while Python exits.
+class ReleasedGil {
+ public:
+  ReleasedGil() = default;
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil();
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
 /// Returns what `work` returns, having let other Python threads run meanwhile.
 template <typename Work>
 decltype(auto) without_gil(const Work& work) {
-  const py::gil_scoped_release released;
+  const ReleasedGil released;
   return work();
 }
 

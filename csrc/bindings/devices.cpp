@@ -120,6 +120,10 @@ void bind_devices(py::module_& module) {
   });
   module.def("synchronize", [](py::handle device) { on_devices(device, &Device::synchronize); });
   module.def("empty_cache", [](py::handle device) { on_devices(device, &Device::empty_cache); });
+  module.def("start_capture", [](Device& device, const std::string& path) {
+    without_gil([&] { device.start_capture(path); });
+  });
+  module.def("stop_capture", [](Device& device) { without_gil([&] { device.stop_capture(); }); });
   module.def("set_num_threads", set_num_threads);
   module.def("describe_builtins", [] { return describe_bundle(builtin_library().bundle()); });
   module.def("override_tuning", override_tuning_by_name);

@@ -36,19 +36,11 @@ void translate(std::exception_ptr thrown) {
 
 }  // namespace
 
-Owner owner_of(py::object object) {
-  return {object.release().ptr(), [](void* held) {
-            if (!Py_IsInitialized()) return;
-            const PyGILState_STATE state = PyGILState_Ensure();
-            Py_DECREF(static_cast<PyObject*>(held));
-            PyGILState_Release(state);
-          }};
-}
-
 }  // namespace mk::bindings
 
 PYBIND11_MODULE(_core, module) {
   pybind11::register_local_exception_translator(mk::bindings::translate);
+  mk::bindings::let_signals_interrupt();
   mk::bindings::bind_devices(module);
   mk::bindings::bind_arrays(module);
   mk::bindings::bind_dlpack(module);

@@ -123,6 +123,10 @@ void Device::synchronize() {
   do_synchronize();
 }
 
+void Device::start_capture(const std::string& /*path*/) {
+  throw DeviceError(text("capture: device '", label(), "' writes no GPU traces; use Metal"));
+}
+
 void Device::order_before(uintptr_t stream) {
   require_usable();
   do_order_before(stream);

@@ -75,6 +75,10 @@ class Device {
   /// Makes what another library queues next on its `stream` follow the work queued here.
   void order_before(uintptr_t stream);
 
+  /// Records the work queued from now until `stop_capture` in a trace, for a GPU debugger.
+  virtual void start_capture(const std::string& path);
+  virtual void stop_capture() {}
+
   /// False for a GPU in a forked child.
   bool usable() const;
   void require_usable() const;

@@ -3,6 +3,8 @@
 
 #include <mutex>
 
+#include "runtime/interrupt.h"
+
 namespace mk {
 
 /// A number that is different in every forked child from what it was in the parent.
@@ -17,6 +19,7 @@ class ForkSafeLock {
   ~ForkSafeLock();
 
  private:
+  Uninterruptible uninterruptible_;  // The check could wait for a thread that wants to fork.
   std::mutex& mutex_;
 };
 

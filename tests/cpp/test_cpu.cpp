@@ -7,6 +7,7 @@
 #include "backends/cpu/group_runner.h"
 #include "backends/cpu/thread_pool.h"
 #include "runtime/errors.h"
+#include "runtime/interrupt.h"
 
 namespace mk::cpu {
 namespace {
@@ -81,6 +82,19 @@ TEST(Helpers, EachNumberIsVisitedOnceWhileCallersRace) {
   std::vector<std::thread> callers(4);
   for (std::thread& thread : callers) thread = std::thread(caller);
   for (std::thread& thread : callers) thread.join();
+}
+
+TEST(Helpers, AnInterruptStopsEndlessWorkOnEveryThread) {
+  ThreadPool pool;
+  set_interrupt_check([] { throw DeviceError("interrupted"); });
+  for (const unsigned threads : {1U, 4U}) {
+    EXPECT_THROW(pool.run(uint64_t{1} << 60U, threads, [](uint64_t, uint64_t) {}), DeviceError);
+  }
+  {
+    const Uninterruptible uninterruptible;
+    EXPECT_NO_THROW(check_interrupt());
+  }
+  set_interrupt_check(nullptr);
 }
 
 TEST(Helpers, AnExceptionReachesTheCallerAndThePoolLivesOn) {

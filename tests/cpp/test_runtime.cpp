@@ -85,6 +85,19 @@ TEST(Memory, ThePoolDropsTheLongestIdleBuffersFirst) {
   EXPECT_FALSE(pool.take(300));
 }
 
+TEST(Memory, RacingThreadsLoseNoBufferOfThePool) {
+  Pool pool(1 << 20);
+  std::vector<std::thread> threads(4);
+  for (std::thread& thread : threads) {
+    thread = std::thread([&] {
+      pool.give(std::make_unique<Buffer>(nullptr, nullptr, 256));
+      for (int turn = 0; turn < 1000; ++turn) pool.give(pool.take(256));
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_EQ(pool.idle_bytes(), threads.size() * 256);
+}
+
 TEST(Memory, BuffersAreReusedUnlessExportedAndGiveWayUnderPressure) {
   CountingDevice device;
   device.allocate(600'000);

@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import metal_kernels as mk
 import pytest
@@ -45,3 +46,14 @@ def test_a_bad_default_is_an_error_and_no_fall_back():
 def test_exit_with_work_queued_is_clean(device):
     script = f"d = mk.zeros(1 << 20, device='{device}'); kept = [d + n for n in range(20)]"
     assert output_of(script) == ""
+
+
+def test_kernels_are_found_through_a_symlink_from_any_folder(device, tmp_path):
+    (tmp_path / "metal_kernels").symlink_to(Path(mk.__file__).parent)
+    script = f"""
+        import os
+        assert mk.__file__.startswith({str(tmp_path)!r})
+        os.chdir("/")
+        print(mk.relu([-1, 2], device="{device}"))
+    """
+    assert output_of(script, PYTHONPATH=str(tmp_path)) == "[0 2]"

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
-#include <system_error>
+
+#include "runtime/interrupt.h"
 
 namespace mk::cpu {
 namespace {
@@ -12,6 +13,29 @@ constexpr uint64_t kPartsPerThread = 16;
 
 // Launches come in bursts, and waking a sleeping thread takes about this long.
 constexpr auto kSpinTime = std::chrono::microseconds(100);
+
+/// Sizes calls of the body so that they are long beside a look at the clock, yet end soon after an
+/// interrupt or another thread's failure.
+class Pace {
+ public:
+  uint64_t step() const { return step_; }
+
+  void finish_step() {
+    const auto now = InterruptTimer::Clock::now();
+    step_ = now - last_ < kShortStep ? std::min(step_ * 4, kMaxStep) : (step_ + 1) / 2;
+    last_ = now;
+    timer_.poll(now);
+  }
+
+ private:
+  static constexpr auto kShortStep = std::chrono::microseconds(50);
+  // Bounds the delay where cheap threadgroups are followed by costly ones.
+  static constexpr uint64_t kMaxStep = 256;
+
+  uint64_t step_ = 1;
+  InterruptTimer::Clock::time_point last_ = InterruptTimer::Clock::now();
+  InterruptTimer timer_{last_};
+};
 
 template <typename Done>
 bool spin_until(Done done) {
@@ -27,12 +51,22 @@ bool spin_until(Done done) {
 
 void ThreadPool::Job::work() noexcept {
   try {
+    Pace pace;
     for (uint64_t first = 0; !failed && (first = next.fetch_add(part_size)) < count;) {
-      body(first, std::min(first + part_size, count));
+      for (const uint64_t end = std::min(first + part_size, count); first < end && !failed;) {
+        const uint64_t last = std::min(first + pace.step(), end);
+        body(first, last);
+        first = last;
+        pace.finish_step();
+      }
     }
   } catch (...) {
-    if (!failed.exchange(true)) failure = std::current_exception();
+    fail();
   }
+}
+
+void ThreadPool::Job::fail() noexcept {
+  if (!failed.exchange(true)) failure = std::current_exception();
 }
 
 ThreadPool::~ThreadPool() {
@@ -45,19 +79,34 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::run(uint64_t count, unsigned max_threads, const Body& body) {
+  if (count <= 1) return body(0, count);
   const auto threads = static_cast<unsigned>(std::min<uint64_t>(count, max_threads));
-  std::unique_lock use(in_use_, std::defer_lock);
-  if (threads <= 1 || !use.try_lock()) return body(0, count);
-
-  start_helpers(threads - 1);
-  Job job{body, count, std::max<uint64_t>(1, count / (threads * kPartsPerThread)), threads - 1};
-  publish(&job);
-  job.work();
-  publish(nullptr);
-  while (!spin_until([&] { return job.helpers_working == 0; })) {
-    std::this_thread::sleep_for(kSpinTime);
+  Job job{body, count, count, 0};
+  if (threads <= 1 || in_use_.exchange(true)) {
+    job.work();
+  } else {
+    job.part_size = std::max<uint64_t>(1, count / (threads * kPartsPerThread));
+    job.helpers = threads - 1;
+    start_helpers(job.helpers);
+    publish(&job);
+    job.work();
+    publish(nullptr);
+    wait_for_helpers(job);
+    in_use_ = false;
   }
   if (job.failure) std::rethrow_exception(job.failure);
+}
+
+void ThreadPool::wait_for_helpers(Job& job) {
+  InterruptTimer timer(InterruptTimer::Clock::now());
+  while (!spin_until([&] { return job.helpers_working == 0; })) {
+    std::this_thread::sleep_for(kSpinTime);
+    try {
+      if (!job.failed) timer.poll(InterruptTimer::Clock::now());
+    } catch (...) {
+      job.fail();
+    }
+  }
 }
 
 void ThreadPool::start_helpers(unsigned count) {
@@ -65,7 +114,7 @@ void ThreadPool::start_helpers(unsigned count) {
     while (helpers_.size() < count) {
       helpers_.emplace_back(&ThreadPool::help, this, static_cast<unsigned>(helpers_.size()));
     }
-  } catch (const std::system_error&) {
+  } catch (const std::exception&) {
     return;  // The system allows no more threads. Those that exist will do the work.
   }
 }

@@ -22,7 +22,8 @@ class ThreadPool {
   ~ThreadPool();
 
   /// Calls `body` on parts that cover 0 to `count - 1`, and rethrows the first exception. A caller
-  /// that finds the helpers busy does its work alone, since the cores are taken anyway.
+  /// that finds the helpers busy does its work alone, since the cores are taken anyway. An
+  /// interrupt, like any exception, leaves the remaining parts undone.
   void run(uint64_t count, unsigned max_threads, const Body& body);
 
  private:
@@ -37,13 +38,15 @@ class ThreadPool {
     std::exception_ptr failure = nullptr;
 
     void work() noexcept;
+    void fail() noexcept;
   };
 
+  void wait_for_helpers(Job& job);
   void start_helpers(unsigned count);
   void publish(Job* job);
   void help(unsigned number);
 
-  std::mutex in_use_;
+  std::atomic<bool> in_use_ = false;  // Not a mutex: a signal handler may call `run` inside `run`.
   std::vector<std::thread> helpers_;
 
   std::mutex mutex_;

@@ -6,6 +6,7 @@
 #include "backends/cuda/cuda_module.h"
 #include "backends/cuda/grid_split.h"
 #include "backends/cuda/staging.h"
+#include "backends/cuda/waiting.h"
 #include "runtime/backend.h"
 #include "runtime/errors.h"
 
@@ -136,6 +137,7 @@ class CudaDevice : public Device {
   void do_write(const BufferPtr& buffer, size_t offset, const void* source, size_t size) override {
     const Context::Scope scope(context_);
     Address destination = address_of(*buffer, offset);
+    if (size > Mailbox::kSize) wait_for_stream(driver_);  // Else the copy would, deaf to signals.
     if (size >= Staging::kLeastSize && staging_.upload(destination, source, size)) return;
     driver_.check(driver_.copy_to_device(destination, source, size), "copy to the GPU");
   }
@@ -143,6 +145,8 @@ class CudaDevice : public Device {
   void do_read(const BufferPtr& buffer, size_t offset, void* destination, size_t size) override {
     const Context::Scope scope(context_);
     Address source = address_of(*buffer, offset);
+    if (mailbox_.download(driver_, destination, source, size)) return;
+    wait_for_stream(driver_);
     if (size >= Staging::kLeastSize && staging_.download(destination, source, size)) return;
     driver_.check(driver_.copy_to_host(destination, source, size), "copy from the GPU");
   }
@@ -175,7 +179,7 @@ class CudaDevice : public Device {
   void do_synchronize() override {
     if (!context_.opened()) return;
     const Context::Scope scope(context_);
-    driver_.check(driver_.synchronize_stream(kStream), "finish the queued work");
+    wait_for_stream(driver_);
   }
 
   void do_order_before(uintptr_t stream) override {
@@ -193,6 +197,7 @@ class CudaDevice : public Device {
   const Driver& driver_;
   unsigned architecture_;
   Staging staging_{context_};
+  Mailbox mailbox_;
 };
 
 std::unique_ptr<Device> describe_device(const Driver& driver, int index) {

@@ -78,10 +78,12 @@ Driver open_driver() {
   find(driver.get_global, "cuModuleGetGlobal_v2");
   find(driver.function_attribute, "cuFuncGetAttribute");
   find(driver.launch, "cuLaunchKernel");
+  find(driver.query_stream, "cuStreamQuery");
   find(driver.synchronize_stream, "cuStreamSynchronize");
   find(driver.stream_wait_event, "cuStreamWaitEvent");
   find(driver.create_event, "cuEventCreate");
   find(driver.record_event, "cuEventRecord");
+  find(driver.query_event, "cuEventQuery");
   find(driver.synchronize_event, "cuEventSynchronize");
   find(driver.destroy_event, "cuEventDestroy_v2");
   if (const Result result = driver.init(0); result != kSuccess) {

@@ -18,6 +18,7 @@ using Event = struct CUevent_st*;
 
 constexpr Result kSuccess = 0;
 constexpr Result kOutOfMemory = 2;
+constexpr Result kNotReady = 600;
 
 enum class DeviceAttribute : int {
   max_threads_per_block = 1,
@@ -58,10 +59,12 @@ struct Driver {
   Result (*launch)(Function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                    Stream stream, void** parameters, void** extra);
+  Result (*query_stream)(Stream stream);
   Result (*synchronize_stream)(Stream stream);
   Result (*stream_wait_event)(Stream stream, Event event, unsigned flags);
   Result (*create_event)(Event* event, unsigned flags);
   Result (*record_event)(Event event, Stream stream);
+  Result (*query_event)(Event event);
   Result (*synchronize_event)(Event event);
   Result (*destroy_event)(Event event);
 

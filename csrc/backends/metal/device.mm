@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "backends/metal/buffer.h"
+#include "backends/metal/capture.h"
 #include "backends/metal/module.h"
 #include "backends/metal/objc.h"
 #include "backends/metal/queue.h"
@@ -60,6 +61,16 @@ class MetalDevice final : public Device {
  public:
   MetalDevice(id<MTLDevice> device, id<MTLCommandQueue> queue)
       : Device(info_of(device)), device_(device), queue_(queue) {}
+
+  void start_capture(const std::string& path) override {
+    require_usable();
+    with_pool([&] { start_trace(device_.get(), path); });
+  }
+
+  void stop_capture() override {
+    require_usable();
+    with_pool([] { stop_trace(); });
+  }
 
  protected:
   std::unique_ptr<Buffer> do_allocate(size_t size) override {

@@ -2,6 +2,7 @@
 
 #import <Metal/Metal.h>
 
+#include <condition_variable>
 #include <list>
 #include <map>
 #include <mutex>
@@ -49,10 +50,13 @@ class Queue {
   const Batch* last_running() const;
   void note_finished(uint64_t number);
   void wait_through(uint64_t number, Access& access);
+  void wait_for(id<MTLCommandBuffer> commands, uint64_t number);
   void retire(Access& access);
 
   Retained<id<MTLCommandQueue>> queue_;
   std::mutex mutex_;
+  std::condition_variable finished_;
+  uint64_t last_finished_ = 0;
   std::list<Batch> batches_;  // Oldest first. Only the last can be open.
   uint64_t last_number_ = 0;
   std::map<uint64_t, Failure> lost_by_thread_;

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/interrupt.h"
+
 namespace mk::metal {
 
 Queue::~Queue() {
-  // Completion handlers point at this object.
+  const Uninterruptible uninterruptible;  // Completion handlers point at this object.
   @autoreleasepool {
     Access access(mutex_);
     wait_through(last_number_, access);
@@ -87,6 +89,8 @@ void Queue::note_finished(uint64_t number) {
     if (batch.number() == number) batch.mark_finished();
   }
   if (Batch* open = open_batch(); open && !last_running()) open->commit();
+  last_finished_ = std::max(last_finished_, number);
+  finished_.notify_all();
 }
 
 void Queue::wait_through(uint64_t number, Access& access) {
@@ -95,10 +99,20 @@ void Queue::wait_through(uint64_t number, Access& access) {
     const uint64_t oldest = batches_.front().number();
     id<MTLCommandBuffer> commands = batches_.front().commands();
     access.lock.unlock();  // The wait includes the completion handler, which takes the lock.
-    [commands waitUntilCompleted];
+    wait_for(commands, oldest);
     access.lock.lock();
     note_finished(oldest);
   }
+}
+
+/// Metal's own wait has no time limit, so it is left only the end, once the work has finished.
+void Queue::wait_for(id<MTLCommandBuffer> commands, uint64_t number) {
+  const auto finishes_soon = [&] {
+    std::unique_lock lock(mutex_);
+    return finished_.wait_for(lock, kInterruptInterval, [&] { return last_finished_ >= number; });
+  };
+  while (commands.status < MTLCommandBufferStatusCompleted && !finishes_soon()) check_interrupt();
+  [commands waitUntilCompleted];
 }
 
 void Queue::retire(Access& access) {

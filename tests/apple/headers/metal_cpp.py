@@ -14,7 +14,7 @@ NOT_WRAPPED = {
     Method("NSObject", "+", "new"),
     Method("NSString", "+", "stringWithUTF8String:"),
 }
-_TEMPLATE_PARAMETERS = {"ObjectType": "_Object*", "instancetype": "_Class*"}
+_GENERIC_TYPES = {"id": "Object*", "ObjectType": "_Object*", "instancetype": "_Class*"}
 
 _DEFINITION = re.compile(
     r"^_(?:MTL|NS)_INLINE (?P<result>.+?) (?P<space>MTL|NS)::(?P<owner>\w+)::\w+"
@@ -44,7 +44,7 @@ class MetalCpp:
     def disagreements(self, ours: Declarations) -> Iterator[str]:
         for method, signature in ours.methods.items():
             if method not in NOT_WRAPPED:
-                signature = [_TEMPLATE_PARAMETERS.get(kind, kind) for kind in signature]
+                signature = [_GENERIC_TYPES.get(kind, kind) for kind in signature]
                 yield from differ(method, signature, self.methods.get(method))
         for name, parent in ours.parents.items():
             yield from differ(f"parent of {name}", plain_name(parent), self._parent(name, ours))

@@ -2,6 +2,7 @@
 
 import gc
 import mmap
+import signal
 
 import metal_kernels as mk
 import numpy as np
@@ -78,6 +79,29 @@ def test_lost_work_is_reported_however_its_result_is_asked_for(finish):
     result = mk.relu(mk.asarray(X, device="metal"))
     with stand_in.settings(failing_command_buffers=1), pytest.raises(mk.DeviceError):
         finish(result)
+    expect_metal_works()
+
+
+def test_while_the_gpu_keeps_failing_every_call_says_so():
+    with stand_in.settings(failing_command_buffers=1000):
+        for _ in range(20):
+            with pytest.raises(mk.DeviceError, match="restart the process"):
+                mk.sum(X, device="metal")
+    expect_metal_works()
+
+
+@pytest.mark.parametrize("wait", [mk.Array.numpy, lambda _: mk.synchronize()])
+def test_ctrl_c_stops_a_wait_and_loses_no_work(wait):
+    def interrupt_soon():
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        wait(result)
+
+    result = mk.asarray(X, device="metal") + 1
+    handler = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    with stand_in.settings(stalled=1), pytest.raises(KeyboardInterrupt):
+        interrupt_soon()
+    signal.signal(signal.SIGALRM, handler)
+    assert_array_equal(result.numpy(), X + 1)
     expect_metal_works()
 
 

@@ -1,5 +1,5 @@
 add_library(stand_in STATIC
-  buffer.mm device.mm dispatcher.mm encoder.mm foundation.mm library.mm queue.mm
+  buffer.mm capture.mm device.mm dispatcher.mm encoder.mm foundation.mm library.mm queue.mm
   reflection.mm translator.cpp
   objc_blocks.cpp objc_lifetime.cpp objc_messages.cpp programs.cpp stand_in.cpp)
 target_compile_options(stand_in PRIVATE -O1 $<$<COMPILE_LANGUAGE:OBJCXX>:-fobjc-arc>)

@@ -36,6 +36,7 @@ struct Use {
 /// What a command buffer has recorded.
 struct Recording {
   uint64_t gpu = 0;  ///< The registryID.
+  long trace = 0;    ///< The latest capture when it was made.
   bool encoding = false;
   std::vector<std::function<void()>> commands;
   std::vector<Use> uses;
@@ -56,6 +57,9 @@ NSDictionary* describe_constants(std::span<const MkConstant> constants);
 std::string block_of_constants(const MkKernel& kernel, MTLFunctionConstantValues* values);
 /// A null `kernel` is one that the translator could not take, which is given a texture.
 MTLComputePipelineReflection* reflect(const mk::Kernel* kernel, MTLPipelineOption options);
+
+long latest_trace();
+void add_to_trace(const Recording& recording);
 
 id<MTLDevice> new_device(uint64_t registry_id);
 id<MTLCommandQueue> new_queue(id<MTLDevice> device);

@@ -9,6 +9,7 @@
 
 #include "foundation.h"
 #include "objects.h"
+#include "runtime/interrupt.h"
 
 using stand_in::counters;
 using stand_in::Recording;
@@ -100,7 +101,9 @@ void execute(StandInCommandBuffer* commands) {
     commands->_failure = stand_in::make_error(code, mk::text("injected failure (code ", code, ")"));
     return;
   }
+  const mk::Uninterruptible as_on_a_gpu;
   for (const auto& command : commands->_recording.commands) command();
+  stand_in::add_to_trace(commands->_recording);
 }
 
 void call_handlers(StandInCommandBuffer* commands) {
@@ -135,6 +138,8 @@ bool run_oldest() {
 
 @implementation StandInCommandBuffer
 - (MTLCommandBufferStatus)status {
+  // Whoever asks about unfinished work is waiting for it.
+  if (_state == MTLCommandBufferStatusCommitted && !settings.stalled) [self finish];
   return _state;
 }
 - (NSError*)error {
@@ -170,8 +175,11 @@ bool run_oldest() {
 }
 - (void)waitUntilCompleted {
   require(_state != MTLCommandBufferStatusNotEnqueued, "a wait without a commit never ends");
-  require(!is_metal_thread, "a completion handler waits, and so blocks later completions");
   ++counters.waits;
+  [self finish];
+}
+- (void)finish {
+  require(!is_metal_thread, "a completion handler waits, and so blocks later completions");
   const std::lock_guard lock(gpu().running);
   while (_state == MTLCommandBufferStatusCommitted) run_oldest();
 }
@@ -196,6 +204,7 @@ bool run_oldest() {
   StandInCommandBuffer* commands = [StandInCommandBuffer new];
   commands->_place.taken = _unfinished;
   commands->_recording.gpu = _gpu.registryID;
+  commands->_recording.trace = stand_in::latest_trace();
   return commands;
 }
 @end

@@ -40,6 +40,8 @@ Number* find_number(std::string_view name) {
       {"max_group_size", &settings.max_group_size},
       {"simd_width", &settings.simd_width},
       {"static_threadgroup_memory", &settings.static_threadgroup_memory},
+      {"capture_enabled", &settings.capture_enabled},
+      {"stalled", &settings.stalled},
       {"refuse_queue", &settings.refuse_queue},
       {"refuse_no_copy", &settings.refuse_no_copy},
       {"refuse_metallib", &settings.refuse_metallib},

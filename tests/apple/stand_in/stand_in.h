@@ -26,6 +26,8 @@ struct Settings {
   Number simd_width = 32;
   Number static_threadgroup_memory = 0;
 
+  Number capture_enabled = 0;
+  Number stalled = 0;  ///< Asking for a status does not make the work run.
   Number refuse_queue = 0;
   Number refuse_no_copy = 0;
   Number refuse_metallib = 0;            ///< As too new, when it is loaded.

@@ -42,6 +42,10 @@ __attribute__((objc_root_class, visibility("default")))
 @property(readonly) const char* UTF8String __attribute__((objc_returns_inner_pointer));
 @end
 
+@interface NSURL : NSObject
++ (NSURL*)fileURLWithPath:(NSString*)path;
+@end
+
 @interface NSError : NSObject
 @property(readonly) NSInteger code;
 @property(readonly) NSString* localizedDescription;

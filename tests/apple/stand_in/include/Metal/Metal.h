@@ -287,5 +287,24 @@ typedef void (^MTLCommandBufferHandler)(id<MTLCommandBuffer>);
                                   error:(NSError**)error;
 @end
 
+typedef enum MTLCaptureDestination : NSInteger {
+  MTLCaptureDestinationDeveloperTools = 1,
+  MTLCaptureDestinationGPUTraceDocument = 2,
+} MTLCaptureDestination;
+
+@interface MTLCaptureDescriptor : NSObject
+@property(nonatomic, strong) id captureObject;
+@property(nonatomic) MTLCaptureDestination destination;
+@property(nonatomic, copy) NSURL* outputURL;
+@end
+
+@interface MTLCaptureManager : NSObject
++ (MTLCaptureManager*)sharedCaptureManager;
+@property(readonly) BOOL isCapturing;
+- (BOOL)supportsDestination:(MTLCaptureDestination)destination;
+- (BOOL)startCaptureWithDescriptor:(MTLCaptureDescriptor*)descriptor error:(NSError**)error;
+- (void)stopCapture;
+@end
+
 extern "C" id<MTLDevice> MTLCreateSystemDefaultDevice(void) __attribute__((ns_returns_retained));
 extern "C" NSArray<id<MTLDevice>>* MTLCopyAllDevices(void) __attribute__((ns_returns_retained));

@@ -1,0 +1,157 @@
+"""Ctrl-C, exit in the middle of work, and kernels that fault. Each takes a process of its own."""
+
+import textwrap
+
+import pytest
+from support.processes import output_of
+
+PRELUDE = '''
+import os, signal, threading
+
+SOURCE = """
+#include <metal_stdlib>
+using namespace metal;
+
+kernel void churn(device uint* out, constant uint& turns, uint i [[thread_position_in_grid]]) {
+  uint x = i + 1;
+  for (uint turn = 0; turn < turns; ++turn) x = (x ^ (x >> 7)) * 2654435761u + turn;
+  x = simd_xor(x);
+  if (i == 0 || x == 0) *out = x;
+}
+
+kernel void stray(device uint* out, constant ulong& index) { out[index] = 1; }
+"""
+
+def endless_sum():
+    mk.sum(np.broadcast_to(np.ones(1 << 16, "f4"), (1 << 24, 1 << 16)), 1, device="cpu")
+
+def endless_kernel():
+    library.churn(np.zeros(1, "u4"), 100_000, threads=1 << 31, group_size=32, device="cpu")
+
+def press_ctrl_c_during(work):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        work()
+    except KeyboardInterrupt:
+        print("interrupted", end=" ", flush=True)
+
+def stop_at_third_alarm(work, on_alarm=lambda: None):
+    """Signals merge until they are handled, so a call that ignored them would count only one."""
+    alarms = []
+    def handle(*_):
+        on_alarm()
+        alarms.append(None)
+        if len(alarms) == 3:
+            raise KeyboardInterrupt
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+    signal.signal(signal.SIGALRM, handle)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+        work()
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    except KeyboardInterrupt:
+        print("interrupted", end=" ", flush=True)
+'''
+
+
+def run(script, **environment):
+    return output_of(PRELUDE + textwrap.dedent(script), **environment)
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("threads", ["1", "3"])
+def test_ctrl_c_stops_an_op(threads):
+    script = """
+        press_ctrl_c_during(endless_sum)
+        print(mk.sum(np.ones(1 << 20, "i4"), device="cpu"))
+    """
+    assert run(script, METAL_KERNELS_NUM_THREADS=threads) == "interrupted 1048576"
+
+
+def test_ctrl_c_stops_a_users_kernel():
+    script = """
+        library = mk.compile(SOURCE)
+        press_ctrl_c_during(endless_kernel)
+        out = np.zeros(1, "u4")
+        library.churn(out, 0, threads=2, group_size=2)
+        print(out[0])
+    """
+    assert run(script, METAL_KERNELS_DEVICE="cpu") == "interrupted 3"
+
+
+def test_a_signal_handler_can_run_ops_inside_an_op():
+    script = """
+        x = np.ones(1 << 20, "i4")
+        stop_at_third_alarm(endless_sum, lambda: print(mk.sum(x, device="cpu"), end=" "))
+    """
+    assert run(script) == "1048576 1048576 1048576 interrupted"
+
+
+def test_ctrl_c_reaches_the_child_of_a_thread():
+    script = """
+        def fork():
+            if os.fork() == 0:
+                signal.alarm(120)
+                press_ctrl_c_during(endless_sum)
+                os._exit(0)
+            os.wait()
+        thread = threading.Thread(target=fork)
+        thread.start()
+        thread.join()
+    """
+    assert run(script) == "interrupted"
+
+
+def test_exit_with_daemon_threads_inside_ops_is_clean(device):
+    script = f"""
+        import time
+        x = np.ones(1 << 14, "f4")
+        def work(started):
+            while True:
+                mk.relu(x, device="{device}")
+                started.set()
+        threading.Thread(target=endless_sum, daemon=True).start()
+        for _ in range(3):
+            started = threading.Event()
+            threading.Thread(target=work, args=(started,), daemon=True).start()
+            started.wait()
+
+        class Lingering:
+            '''Holds Python in its last phase until the threads have asked for the GIL.'''
+            def __del__(self, sleep=time.sleep):
+                sleep(0.2)
+        np.lingering = Lingering()
+    """
+    assert run(script) == ""
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("wait", ["mk.synchronize", "out[:1].numpy", "out.numpy"])
+def test_ctrl_c_stops_a_wait_for_cuda(cuda, wait):
+    script = f"""
+        library = mk.compile(SOURCE)
+        out = mk.zeros(1 << 20, "uint32")
+        {wait}()
+        library.churn(out, 1 << 28, threads=1)
+        stop_at_third_alarm({wait})
+        print(mk.sum([1, 2, 3]))
+    """
+    assert run(script, METAL_KERNELS_DEVICE=str(cuda)) == "interrupted 6"
+
+
+@pytest.mark.gpu
+@pytest.mark.alone
+def test_after_a_fault_on_cuda_every_call_says_so_and_the_cpu_works(cuda):
+    script = """
+        library = mk.compile(SOURCE)
+        out = mk.zeros(1, "uint32")
+        library.stray(out, 1 << 44, threads=1)
+        for call in (mk.synchronize, out.numpy, lambda: mk.relu([1]), mk.empty_cache):
+            try:
+                call()
+            except mk.DeviceError as error:
+                print("restart the process" in str(error), end=" ")
+        print(mk.sum([1, 2, 3], device="cpu"))
+    """
+    assert run(script, METAL_KERNELS_DEVICE=str(cuda)) == "True True True True 6"
