@@ -1,6 +1,7 @@
 """Metal kernels on NumPy arrays, run on Apple GPUs, NVIDIA GPUs and the CPU."""
 
 from ._array import Array
+from ._capture import capture
 from ._check import Diagnostic, check
 from ._core import Device
 from ._creation import asarray, empty, from_dlpack, zeros
@@ -61,6 +62,7 @@ __all__ = [
     "argmax",
     "argmin",
     "asarray",
+    "capture",
     "check",
     "compile",
     "count_nonzero",
