@@ -162,6 +162,6 @@ def load(data: bytes | bytearray | memoryview | str | os.PathLike[str] | ModuleT
     if isinstance(data, str | os.PathLike):
         data = Path(data).read_bytes()
     elif not isinstance(data, bytes | bytearray | memoryview):
-        raise TypeError(f"load takes bytes or a path, or a built module, not {type(data).__name__}")
+        raise TypeError(f"load takes a built module, bytes or a path, not {type(data).__name__}")
     with public_errors():
         return new_library(Builds(Program.from_bytes(bytes(data))))
