@@ -8,7 +8,7 @@ from harness.running import TARGETS, Shader, assert_other_compilers_accept, map_
 DECLARATIONS = """#include <TargetConditionals.h>
 #include <metal_logging>
 #include <simd/vector_types.h>
-typedef struct { union { struct { half scale, low; }; half2 both; }; } Block;
+typedef struct { __extension__ union { struct { half scale, low; }; half2 both; }; } Block;
 struct Pair { union { struct { float2 first; float2 second; }; float4 all; }; };
 template <typename T> struct Width;
 template <typename T, uint N> struct Width<vec<T, N>> { enum { value = N }; };
@@ -30,6 +30,8 @@ constant float kSix = twice(3);
 constant float kTable[] = {kSix, kSix + 1};
 constant Ratio kRatio = Ratio(9);
 constant float3 kUnit = normalize(float3(0, 3, 4));
+constant float3x3 kScale = float3x3(6);
+constant float2x2 kTurn = transpose(float2x2(1, 3, 2, 4));
 struct Owner { static constant float kept = exp2(3.0); };
 """
 
@@ -48,6 +50,18 @@ IDIOMS = {
     "logging": ('assert(zero); logger.log_debug("%d", zero); return TARGET_OS_OSX;', 1),
     "half_steps": ("half h = 1; h++; ++h; half before = h--; return before + h;", 5),
     "swizzle_step": ("int3 v = 1; v.xz++; return v.x + v.y + v.z;", 5),
+    "swizzle_chain": ("int4 v = 0; v.wzy.xz = int2(1, 2); v.bg.r = 3; return v.y + 10 * v.z;", 32),
+    "wide_vector": (
+        "vec<half, 8> v(half4(1), 2, 3, half2(4)); v[0] = 9; return dot(v * 2, 1);",
+        50,
+    ),
+    "matrix_columns": ("return (kScale / 2).columns[1].y + kScale[0].y + kTurn[1].x;", 6),
+    "compound_literal": ("return ((Meters){.value = 4}).value;", 4),
+    "designators": (
+        "struct P { float a = 1, b, c; }; P p = {.c = 2}; return p.a + p.b + (float2){p.c, 5}.x;",
+        3,
+    ),
+    "bit_field_division": ("Bits b = {9}; b.low /= zero + 2; b.low <<= zero + 1; return b.low;", 8),
     "mixed_shift": ("int2 v = int2(1, -8) >> uint2(0, 2); v <<= ushort2(3); return v.y;", -16),
     "bfloat_order": ("return isunordered(bfloat(NAN), bfloat(1));", 1),
     "volatile_half": (

@@ -98,7 +98,11 @@ def test_statements(before, after):
         ),
         (
             "struct S { int a, b; }; S s = {.b = 1, .a = 2,};",
-            "struct S { int a, b; }; S s = {.a = 2, .b = 1};",
+            "struct S { int a, b; }; S s = {2, 1};",
+        ),
+        (
+            "struct A { int x, y; }; struct B { int f() {} int w, v = 3, y; }; B b = {.y = 1};",
+            "struct A { int x, y; }; struct B { int f() {} int w, v = 3, y; }; B b = {{}, 3, 1};",
         ),
     ],
 )
@@ -189,6 +193,7 @@ template <typename Op> kernel void apply() { Op()(0); }
         ("kernel void k() { simdgroup_float8x8 m(1); }", True),
         ('template [[host_name("k")]] kernel void apply<Plain>();', False),
         ('template [[host_name("k")]] kernel void apply<Alias>();', True),
+        ("kernel void a() { sum(); } kernel void k() { a(); }", 2),
         ("S operator+(S a, S b) { return outer(a); } kernel void k() {}", True),
     ],
 )

@@ -82,6 +82,10 @@ kernel void plain(device float* x, constant float& slope) {
   float ray = slope, mesh = 1;
   *x = shade(Filter().of(mesh < 2 ? ray : 0));
 }
+struct Edge { float at(float x) { return fwidth(x); } };
+kernel void edged(device float* x) { *x = Edge().at(*x); }
+uint position [[thread_position_in_grid]];
+kernel void global(device float* x) { x[position] = 0; }
 """
 
 INSTANCES = """
@@ -144,6 +148,8 @@ def test_cuda_has_the_block_only_where_there_are_constants():
         ("indirect", "an argument buffer ('Nested' at shader.metal:20)"),
         ("traced", "ray tracing ('intersector' at shader.metal:21)"),
         ("sloped", "a graphics feature ('dfdx' at shader.metal:13)"),
+        ("edged", "a graphics feature ('fwidth' at shader.metal:28)"),
+        ("global", "a built-in variable at program scope"),
         ("staged", "a stage input ('stage_in' at shader.metal:23)"),
     ],
 )

@@ -15,40 +15,49 @@ struct matrix {
   matrix() = default;
 
   /// Puts the value on the diagonal, and zero elsewhere.
-  constexpr explicit matrix(T value) : columns_{} {
-    for (int i = 0; i < Columns && i < Rows; ++i) columns_[i][i] = value;
+  constexpr explicit matrix(T value) : columns{} {
+    // NVRTC lets a constant expression write to a lane only after the whole vector has been set.
+    for (int i = 0; i < Columns; ++i) {
+      columns[i] = T(0);
+      if (i < Rows) columns[i][i] = value;
+    }
   }
 
   // Not templates over the columns' types, so that each column can be a list in braces.
   template <int N = Columns, mk_impl::If<N == 2> = 0>
-  constexpr matrix(mk_column a, mk_column b) : columns_{a, b} {}
+  constexpr matrix(mk_column a, mk_column b) : columns{a, b} {}
   template <int N = Columns, mk_impl::If<N == 3> = 0>
-  constexpr matrix(mk_column a, mk_column b, mk_column c) : columns_{a, b, c} {}
+  constexpr matrix(mk_column a, mk_column b, mk_column c) : columns{a, b, c} {}
   template <int N = Columns, mk_impl::If<N == 4> = 0>
-  constexpr matrix(mk_column a, mk_column b, mk_column c, mk_column d) : columns_{a, b, c, d} {}
+  constexpr matrix(mk_column a, mk_column b, mk_column c, mk_column d) : columns{a, b, c, d} {}
 
   template <typename... S, mk_impl::If<sizeof...(S) == size_t{Columns} * Rows &&
                                        (mk_impl::kIsScalar<S> && ...)> = 0>
-  constexpr matrix(S... elements) : columns_{} {
+  constexpr matrix(S... elements) : columns{} {
     const T all[] = {T(elements)...};
-    for (int i = 0; i < Columns * Rows; ++i) columns_[i / Rows][i % Rows] = all[i];
+    for (mk_column& column : columns) column = T(0);
+    for (int i = 0; i < Columns * Rows; ++i) columns[i / Rows][i % Rows] = all[i];
   }
 
   template <typename U>
-  constexpr explicit matrix(const matrix<U, Columns, Rows>& other) : columns_{} {
-    for (int i = 0; i < Columns; ++i) columns_[i] = mk_column(other[i]);
+  constexpr explicit matrix(const matrix<U, Columns, Rows>& other) : columns{} {
+    for (int i = 0; i < Columns; ++i) columns[i] = mk_column(other[i]);
   }
 
-  constexpr mk_column& operator[](int column) { return columns_[column]; }
-  constexpr const mk_column& operator[](int column) const { return columns_[column]; }
+  constexpr mk_column& operator[](int column) { return columns[column]; }
+  constexpr const mk_column& operator[](int column) const { return columns[column]; }
 
   constexpr matrix& operator+=(const matrix& other) {
-    for (int i = 0; i < Columns; ++i) columns_[i] += other[i];
+    for (int i = 0; i < Columns; ++i) columns[i] += other[i];
     return *this;
   }
   constexpr matrix& operator-=(const matrix& other) { return *this += -other; }
   constexpr matrix& operator*=(T factor) {
-    for (mk_column& column : columns_) column *= factor;
+    for (mk_column& column : columns) column *= factor;
+    return *this;
+  }
+  constexpr matrix& operator/=(T divisor) {
+    for (mk_column& column : columns) column /= divisor;
     return *this;
   }
   constexpr matrix& operator*=(const matrix<T, Columns, Columns>& other) {
@@ -68,6 +77,11 @@ struct matrix {
     return a *= T(factor);
   }
 
+  template <typename S, mk_impl::If<mk_impl::kIsScalar<S>> = 0>
+  friend constexpr matrix operator/(matrix a, S divisor) {
+    return a /= T(divisor);
+  }
+
   friend constexpr mk_column operator*(const matrix& a, vec<T, Columns> column) {
     mk_column total = a[0] * column.x;
     for (int i = 1; i < Columns; ++i) total += a[i] * column[i];
@@ -84,8 +98,7 @@ struct matrix {
     return product;
   }
 
- private:
-  mk_column columns_[Columns];
+  mk_column columns[Columns];
 };
 
 #define MK_MATRICES(T, columns)                 \
@@ -102,7 +115,7 @@ MK_MATRICES(float, 4)
 
 template <typename T, int Columns, int Rows>
 constexpr matrix<T, Rows, Columns> transpose(const matrix<T, Columns, Rows>& a) {
-  matrix<T, Rows, Columns> turned{};
+  matrix<T, Rows, Columns> turned(0);
   for (int i = 0; i < Columns * Rows; ++i) turned[i % Rows][i / Rows] = a[i / Rows][i % Rows];
   return turned;
 }
@@ -114,7 +127,7 @@ constexpr T determinant(const matrix<T, N, N>& a) {
   } else {
     T total = 0;
     for (int column = 0; column < N; ++column) {
-      matrix<T, N - 1, N - 1> rest{};
+      matrix<T, N - 1, N - 1> rest(0);
       for (int i = 0; i < N - 1; ++i) {
         for (int row = 1; row < N; ++row) rest[i][row - 1] = a[i + (i >= column)][row];
       }

@@ -55,6 +55,12 @@ constexpr auto shifted_right(A a, B count) -> decltype(a >> count) {
   return a >> (count & (8 * sizeof(a >> count) - 1));
 }
 
+/// For `field /= b`, where no reference can be bound to the field.
+template <typename B>
+constexpr B nonzero(B divisor) {
+  return kIsInteger<B> && divisor == B(0) ? B(1) : divisor;
+}
+
 struct ReadMarker {};
 struct WriteMarker {};
 

@@ -48,6 +48,10 @@ template <typename R, typename Function, typename... Arguments>
 constexpr R lanewise(Function function, Arguments... arguments) {
   if constexpr (kLanes<R> == 1) {
     return R(function(arguments...));
+  } else if constexpr (kLanes<R> > 4) {
+    R result = {};
+    for (int i = 0; i < kLanes<R>; ++i) result[i] = ElementOf<R>(function(arguments[i]...));
+    return result;
   } else if constexpr (kLanes<R> == 2) {
     return R(function(arguments.x...), function(arguments.y...));
   } else if constexpr (kLanes<R> == 3) {
@@ -61,9 +65,9 @@ constexpr R lanewise(Function function, Arguments... arguments) {
 /// Combines a vector's lanes, from the first to the last.
 template <typename Function, typename V>
 constexpr ElementOf<V> fold_lanes(Function function, V vector) {
-  ElementOf<V> total = function(vector.x, vector.y);
-  if constexpr (kLanes<V> > 2) total = function(total, vector.z);
-  if constexpr (kLanes<V> > 3) total = function(total, vector.w);
+  ElementOf<V> total = function(vector[0], vector[1]);
+  MK_UNROLL
+  for (int i = 2; i < kLanes<V>; ++i) total = function(total, vector[i]);
   return total;
 }
 

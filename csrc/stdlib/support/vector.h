@@ -33,7 +33,9 @@ using Rebound = Choose<kLanes<Like> == 1, T, Vector<T, kLanes<Like>>>;
 
 template <typename T, int N>
 struct Lanes {
-  static_assert(N >= 2 && N <= 4, "a vector has 2, 3 or 4 lanes");
+  // Apple does not document the two wider sizes. Their lanes have numbers but no names.
+  static_assert(N == 8 || N == 16, "a vector has 2, 3 or 4 lanes");
+  T mk_lanes[N];
 };
 // clang-format off
 template <typename T>
@@ -104,13 +106,17 @@ struct alignas(sizeof(T) * (Packed   ? 1
 
   constexpr const T& operator[](int lane) const {
     if (!__builtin_is_constant_evaluated()) return reinterpret_cast<const T*>(this)[lane];
-    if constexpr (N > 3) {
-      if (lane == 3) return this->w;
+    if constexpr (N > 4) {
+      return this->mk_lanes[lane];
+    } else {
+      if constexpr (N > 3) {
+        if (lane == 3) return this->w;
+      }
+      if constexpr (N > 2) {
+        if (lane == 2) return this->z;
+      }
+      return lane == 1 ? this->y : this->x;
     }
-    if constexpr (N > 2) {
-      if (lane == 2) return this->z;
-    }
-    return lane == 1 ? this->y : this->x;
   }
   constexpr T& operator[](int lane) {
     return const_cast<T&>(static_cast<const Vector&>(*this)[lane]);
@@ -135,7 +141,31 @@ struct alignas(sizeof(T) * (Packed   ? 1
     if constexpr (N == 4) return {{x}, {y}, {z}, {w}};
   }
 
-  static constexpr Lanes<T, N> spread(T value) { return join(value, value, value, value); }
+  static constexpr Lanes<T, N> spread(T value) {
+    if constexpr (N > 4) {
+      Lanes<T, N> lanes = {};
+      for (T& lane : lanes.mk_lanes) lane = value;
+      return lanes;
+    } else {
+      return join(value, value, value, value);
+    }
+  }
+
+  template <typename... Parts>
+  static constexpr Lanes<T, N> gather_wide(Parts... parts) {
+    Lanes<T, N> lanes = {};
+    int next = 0;
+    const auto append = [&](auto part) {
+      if constexpr (kLanes<decltype(part)> == 1) {
+        lanes.mk_lanes[next++] = convert<T>(part);
+      } else {
+        for (int i = 0; i < kLanes<decltype(part)>; ++i)
+          lanes.mk_lanes[next++] = convert<T>(part[i]);
+      }
+    };
+    (append(parts), ...);
+    return lanes;
+  }
 
   template <typename... Parts>
   static constexpr Lanes<T, N> padded(Parts... parts) {
@@ -150,7 +180,9 @@ struct alignas(sizeof(T) * (Packed   ? 1
   template <int Done = 0, typename First, typename... Rest>
   static constexpr Lanes<T, N> gather(First first, Rest... rest) {
     constexpr int lanes = kLanes<First>;
-    if constexpr (sizeof...(Rest) == N - 1 && Done % N == 0) {
+    if constexpr (N > 4) {
+      return gather_wide(first, rest...);
+    } else if constexpr (sizeof...(Rest) == N - 1 && Done % N == 0) {
       return join(convert<T>(first), convert<T>(rest)...);
     } else if constexpr (lanes == 1) {
       return gather<Done + 1>(rest..., first);

@@ -15,9 +15,15 @@ from .divergence import mark_divergence
 from .duplicates import drop_duplicates
 from .entries import Entry, cpu_table, cuda_entries
 from .halves import prefer_float_overloads, unify_half_arms
-from .initializers import expand_range_designators, order_designators
+from .initializers import expand_range_designators, remove_designators, rewrite_compound_literals
 from .integers import guard_integers
-from .kernels import Kernel, erase_kernel_keywords, find_kernels
+from .kernels import (
+    Kernel,
+    KernelFunction,
+    erase_kernel_keywords,
+    find_kernels,
+    with_called_kernels,
+)
 from .launchers import add_launchers
 from .parameters import supplied_parameters
 from .reachability import COOPERATIVE_NAMES, SIMD_FUNCTIONS, Reachability
@@ -59,7 +65,7 @@ def translate(text: str, options: Options) -> Translation:
     definitions = [function.declaration for function in functions]
     reachability = Reachability(source, _without(declarations, definitions, kernels))
     constants = Constants(source, declarations)
-    entries = _entries(source, kernels, reachability, constants)
+    entries = _entries(source, functions, kernels, reachability, constants)
     code = [item for item in declarations if item.form is Form.FUNCTION] + constants.computed
 
     rewrite_literals(source)
@@ -77,13 +83,14 @@ def translate(text: str, options: Options) -> Translation:
     allow_in_anonymous_structs(source, declarations)
     pad_vector_lists(source)
     expand_range_designators(source)
+    rewrite_compound_literals(source)
     rewrite_swizzles(source)
     unify_half_arms(source, declarations)
     guard_integers(source, code)
     constants.define()
     rewrite_threadgroup_variables(source, declarations, definitions)
     mark_divergence(source, declarations, reachability.names_leading_to(SIMD_FUNCTIONS))
-    order_designators(source, declarations)
+    remove_designators(source)
     drop_duplicates(source, declarations)
     prefer_float_overloads(source, declarations)
     add_launchers(source, kernels, constants.computed_names)
@@ -119,19 +126,25 @@ def _without(
 
 
 def _entries(
-    source: Source, kernels: list[Kernel], reachability: Reachability, constants: Constants
+    source: Source,
+    functions: list[KernelFunction],
+    kernels: list[Kernel],
+    reachability: Reachability,
+    constants: Constants,
 ) -> list[Entry]:
     cooperative_names = reachability.names_leading_to(COOPERATIVE_NAMES)
     shared_names = threadgroup_words(source)
     entries = []
     for number, kernel in enumerate(kernels):
         definition = kernel.function.declaration
-        words = {"operator", *source.texts(definition.span), *source.texts(kernel.declaration.span)}
+        words = {"operator", *source.texts(kernel.declaration.span)}
+        bodies = with_called_kernels(source, kernel.function, functions)
+        words.update(word for body in bodies for word in source.texts(body.span))
         entry = Entry(
             kernel,
             number,
             cooperative=not words.isdisjoint(cooperative_names)
-            or initializes_shared(source, definition, shared_names),
+            or any(initializes_shared(source, body, shared_names) for body in bodies),
             has_threadgroup_variables=not words.isdisjoint(shared_names),
             parameters=supplied_parameters(source, definition),
             constants=constants.reached_by(definition, kernel.declaration),

@@ -21,15 +21,15 @@ def find_conditionals(source: Source, span: range) -> list[Conditional]:
     """Inner ones come before those that they are part of."""
     found = []
     for question in source.occurrences(("?",), span):
-        colon = _arm_end(source, question + 1, stops_at_comma=False)
-        stop = _arm_end(source, colon + 1, stops_at_comma=True)
+        colon = expression_end(source, question + 1, stops_at_comma=False)
+        stop = expression_end(source, colon + 1, stops_at_comma=True)
         arms = (range(question + 1, colon), range(colon + 1, stop))
         if source[colon] == ":" and all(arms):
             found.append(Conditional(range(_condition_start(source, question), stop), arms))
     return sorted(found, key=lambda conditional: len(conditional.span))
 
 
-def _arm_end(source: Source, start: int, *, stops_at_comma: bool) -> int:
+def expression_end(source: Source, start: int, *, stops_at_comma: bool) -> int:
     open_questions = 0
     for index in source.walk(range(start, len(source))):
         text = source[index]

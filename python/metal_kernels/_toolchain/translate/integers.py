@@ -6,6 +6,7 @@ overloads an operator. A marker hands any other type on untouched.
 
 from collections.abc import Iterator
 
+from .conditionals import expression_end
 from .declarations import QUALIFIERS, Declaration, Form, declared_name
 from .source import Source
 from .tokens import Kind, word_set
@@ -19,9 +20,13 @@ _INTEGER_TYPES = word_set(
 
 def guard_integers(source: Source, functions: list[Declaration]) -> None:
     """Division must not trap, shift counts wrap, and a NaN is cast to 0."""
+    fields = _unaddressable_fields(source)
     for span in _code(source, functions):
         for index in span:
-            _guard_operator(source, index)
+            if source[index - 1] in fields and _is_assignment(source, index):
+                _guard_field(source, index, is_integer=fields[source[index - 1]])
+            else:
+                _guard_operator(source, index)
             _guard_cast(source, index)
     for function in functions:
         _exclude_markers(source, function)
@@ -36,6 +41,34 @@ def _code(source: Source, functions: list[Declaration]) -> Iterator[range]:
             yield range(source.find(after, (":",)) or function.body, function.span.stop)
         elif function.form is Form.OTHER and function.name is not None:
             yield range(function.name, function.span.stop)
+
+
+def _unaddressable_fields(source: Source) -> dict[str, bool]:
+    """Bit-fields and the members of packed structs, with whether each is surely an integer."""
+    fields = {}
+    for key in source.occurrences(("struct", "class", "union")):
+        body = source.find(range(key, len(source)), ("{", ";", ">", ",", ")"))
+        if body is None or source[body] != "{":
+            continue
+        end = source.find(range(body, len(source)), (";",)) or body
+        is_packed = "packed" in source.texts(range(key, body)) + source.texts(
+            range(source.skip(body), end)
+        )
+        for index in filter(source.is_word, source.walk(source.inside(body))):
+            is_bit_field = source[index + 1] == ":" and source.is_word(index - 1)
+            if is_bit_field or (is_packed and source[index + 1] in (";", ",")):
+                fields[source[index]] = is_bit_field or source[index - 1] in _INTEGER_TYPES
+    return fields
+
+
+def _is_assignment(source: Source, index: int) -> bool:
+    return source[index] in ("/=", "%=", "<<=") or (source[index], source[index + 1]) == (">", ">=")
+
+
+def _guard_field(source: Source, operator: int, *, is_integer: bool) -> None:
+    if is_integer and source[operator] in ("/=", "%="):
+        stop = expression_end(source, operator + 1, stops_at_comma=True)
+        source.wrap(range(operator + 1, stop), "::mk_impl::nonzero(", ")")
 
 
 def _guard_operator(source: Source, index: int) -> None:

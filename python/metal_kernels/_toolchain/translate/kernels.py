@@ -61,6 +61,25 @@ def find_kernels(
     return functions, list(kernels.values())
 
 
+def with_called_kernels(
+    source: Source, function: KernelFunction, functions: list[KernelFunction]
+) -> list[Declaration]:
+    """A kernel's definition, and those of the kernels that it calls as if they were helpers."""
+    found = [function.declaration]
+    for caller in found:
+        assert caller.body is not None
+        earlier = {
+            source[item.name]: item.declaration for item in functions if item.name < caller.head
+        }
+        for name in source.occurrences(earlier, source.inside(caller.body)):
+            is_call = (
+                source[source.skip_template_arguments(name)] == "(" and source[name - 1] != "."
+            )
+            if is_call and earlier[source[name]] not in found:
+                found.append(earlier[source[name]])
+    return found
+
+
 def erase_kernel_keywords(source: Source, declarations: list[Declaration]) -> None:
     for declaration in declarations:
         if (index := source.find(declaration.specifiers, ("kernel",))) is not None:

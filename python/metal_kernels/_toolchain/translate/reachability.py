@@ -30,7 +30,7 @@ COOPERATIVE_NAMES = SIMD_FUNCTIONS | word_set(
 
 class Reachability:
     def __init__(self, source: Source, declarations: Iterable[Declaration]) -> None:
-        """Leave out the kernels: nothing can call one, and variables often share their names."""
+        """Leave out the kernels: they are seldom called, and variables often share their names."""
         self._source = source
         self._users: dict[str, set[str]] = defaultdict(set)
         for declaration in declarations:

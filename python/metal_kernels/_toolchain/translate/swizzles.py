@@ -16,10 +16,25 @@ def rewrite_swizzles(source: Source) -> None:
     for body, member in members:
         if source[member] in names:
             source.append(source.partner(body) - 1, _forwarders(source[member]))
+    never_members = names - {source[member] for _, member in members}
     for use in uses:
-        if source[use] in names:
-            method = "mk_set" if _is_written(source, use) else "mk_get"
-            source.replace(use, f"{method}({_tag(source[use])}())")
+        if source[use] not in names or source.is_erased(use):
+            continue
+        letters, last = _chain(source, use) if source[use] in never_members else (source[use], use)
+        source.erase(range(use + 1, last + 1))
+        method = "mk_set" if _is_written(source, last) else "mk_get"
+        source.replace(use, letters if len(letters) == 1 else f"{method}({_tag(letters)}())")
+
+
+def _chain(source: Source, use: int) -> tuple[str, int]:
+    """Makes one swizzle of `zyx.xy`, so that it can be assigned to. Gives its last token too."""
+    letters = source[use]
+    while source[use + 1] == "." and 0 < len(source[use + 2]) <= 4:
+        lanes = [max("xyzw".find(letter), "rgba".find(letter)) for letter in source[use + 2]]
+        if not all(0 <= lane < len(letters) for lane in lanes):
+            break
+        letters, use = "".join(letters[lane] for lane in lanes), use + 2
+    return letters, use
 
 
 def _is_written(source: Source, use: int) -> bool:

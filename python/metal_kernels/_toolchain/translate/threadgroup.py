@@ -13,8 +13,8 @@ def rewrite_threadgroup_variables(
     """Runs after address spaces are erased."""
     words = threadgroup_words(source)
     kernel_bodies = {kernel.body for kernel in kernels}
+    numbers = count()
     for _, body in function_bodies(declarations):
-        numbers = count()
         for statement in _statements_with(source, body, words):
             variables = _Variables(source, statement, words)
             if not any(map(variables.is_shared, variables.declarators)):

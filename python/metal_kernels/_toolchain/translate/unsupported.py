@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from .attributes import read_attributes
 from .declarations import Declaration, Form
+from .parameters import BUILT_INS
 from .scopes import Scopes, names_declared
 from .source import Source
 from .tokens import word_set
@@ -74,6 +75,10 @@ class Unsupported:
         stages = [item.index for name, item in attributes.items() if name in _STAGES]
         if stage := stages or source.occurrences(("vertex", "fragment"), declaration.specifiers):
             return self._cause("a graphics stage", stage[0])
+        if declaration.form is Form.OTHER:
+            for name, attribute in read_attributes(source, declaration.span).items():
+                if name in BUILT_INS:
+                    return self._cause("a built-in variable at program scope", attribute.index)
         is_kernel = "kernel" in attributes or "kernel" in source.texts(declaration.specifiers)
         if is_kernel and declaration.parameters is not None:
             parameters = source.split(source.inside(declaration.parameters))
@@ -113,9 +118,28 @@ class Unsupported:
             is_plain = self._source[use + 1] not in ("<", "::")
             if not (is_plain and self._source[use] in _TEMPLATES_AND_SCOPES):
                 self._drop(user, use, self._cause(_FEATURE_OF[self._source[use]], use))
-        while lost := self._newly_lost():
-            for user, use in self._scopes.users(self._scopes.uses(lost)):
-                self._drop(user, use, lost[self._source[use]])
+        count = 0
+        while count < len(self._causes):
+            count = len(self._causes)
+            names, methods = self._newly_lost(), self._lost_methods()
+            calls = [i for i in self._source.occurrences(methods) if self._is_method_call(i)]
+            for causes, uses in ((names, self._scopes.uses(names)), (methods, calls)):
+                for user, use in self._scopes.users(uses):
+                    self._drop(user, use, causes[self._source[use]])
+
+    def _is_method_call(self, name: int) -> bool:
+        source = self._source
+        return source[name - 1] in (".", "->", "template") and source[name + 1] in ("(", "<")
+
+    def _lost_methods(self) -> dict[str, str]:
+        lost, kept = {}, set()
+        for member in (member for members in self._members.values() for member in members):
+            if member.form is Form.FUNCTION and member.name is not None:
+                if member.span in self._causes:
+                    lost[self._source[member.name]] = self._causes[member.span]
+                else:
+                    kept.add(self._source[member.name])
+        return {name: cause for name, cause in lost.items() if name not in kept}
 
     def _newly_lost(self) -> dict[str, str]:
         lost = {}
