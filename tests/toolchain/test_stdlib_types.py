@@ -87,7 +87,7 @@ REFUSED = (
     "int4(1) * 0.5;",
     "float4(1, 2, 3);",
     "float2(1).z;",
-    "float4 v; v.xy.x = 1;",
+    "float4 v; v.xy[0] = 1;",
     "bfloat b = 1.0f;",
     "simd_shuffle(1ul, 0);",
     "simd_sum(true);",

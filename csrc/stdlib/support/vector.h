@@ -122,7 +122,7 @@ struct alignas(sizeof(T) * (Packed   ? 1
     return const_cast<T&>(static_cast<const Vector&>(*this)[lane]);
   }
 
-  /// The result is const so that `v.xy.x = 1` is an error, not a write to a copy.
+  /// The result is const so that `v.xy[0] = 1` is an error, not a write to a copy.
   template <char... Letters>
   constexpr const Vector<T, sizeof...(Letters)> mk_get(Swizzle<Letters...>) const {
     static_assert(((lane_of(Letters) < N) && ...), "the swizzle names a lane that is not there");
