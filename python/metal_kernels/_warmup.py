@@ -46,8 +46,9 @@ def _elementwise_calls(op: Any, x: Array, y: Array) -> Iterator[Call]:
 
 
 def _axis_calls(op: Any, x: Array, y: Array) -> Iterator[Call]:
-    for axis, dtype in itertools.product((None, 0, 1), (None, y.dtype)):
-        yield partial(op, x, axis, dtype=dtype)
+    # Only a thin array has its partial results cut into chunks again.
+    for array, axis, dtype in itertools.product((x, x[:, :2]), (None, 0, 1), (None, y.dtype)):
+        yield partial(op, array, axis, dtype=dtype)
 
 
 def _product_calls(op: Any, x: Array, y: Array) -> Iterator[Call]:

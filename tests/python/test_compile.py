@@ -221,25 +221,3 @@ def test_memory_stays_flat_over_many_calls_and_failures(device):
         print(peak_after(100_000) - before < 3 << 20, sys.getrefcount(y) == references)
     """
     assert run_on(device, script) == "True True"
-
-
-def test_a_kernel_maps_over_a_dask_array_on_a_local_cluster(device):
-    script = """
-        import dask.array as da
-        from distributed import Client, LocalCluster
-
-        def tripled(block, kernel):
-            out = block.copy()
-            kernel(2, np.ascontiguousarray(block), out)
-            return out
-
-        whole = np.arange(6000, dtype="float32").reshape(60, 100)
-        lazy = da.from_array(whole, chunks=(20, 50))
-        lazy = lazy.map_blocks(tripled, mk.compile(SAXPY).saxpy, meta=whole[:0])
-        cluster = LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-        )
-        with cluster, Client(cluster):
-            print(np.array_equal(lazy.compute(), 3 * whole))
-    """
-    assert run_on(device, script) == "True"

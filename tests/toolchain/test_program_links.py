@@ -152,3 +152,9 @@ def test_air_files_link_where_the_toolchain_is(tmp_path, monkeypatch):
     assert Program.from_bytes(program.to_bytes()).metallib == program.metallib
     with pytest.raises(ToolchainError, match="'bits' needs Apple's Metal toolchain"):
         _ = Program.from_source(CALLER, link={"bits": b"\xde\xc0\x17\x0b"}).metal_source
+
+
+def test_signatures_for_cuda_need_no_host_code_from_a_microkernel():
+    source = "float f(float x);\nkernel void k(device float* x) { x[0] = f(x[0]); }"
+    microkernel = {"cuda": "__device__ float f(float x) { return x; }"}
+    assert Program.from_source(source, link=[microkernel]).host_module(False).is_file()

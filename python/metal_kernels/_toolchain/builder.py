@@ -65,7 +65,8 @@ class Builder:
                 data = _compile_for_host(self.code("cpu"), ["-O3", *vector])
             else:
                 table = self._translation("cuda").translation.cpu
-                data = _compile_for_host(table, ["-DMK_SIGNATURES_ONLY"])
+                # Optimising drops the kernels, and with them their calls to CUDA microkernels.
+                data = _compile_for_host(table, ["-DMK_SIGNATURES_ONLY", "-O1"])
         kind = "cpu" if with_code else "signatures"
         return Image(kind, target, abi_version(), libc_version(), data)
 
