@@ -155,19 +155,25 @@ class Exchange {
 
 inline unsigned ballot(bool vote) { return ::__ballot_sync(::__activemask(), vote); }
 
+struct MatrixSpare {
+  float first, second;
+};
+
 /// Adds the product of two 8 x 8 matrices of 16-bit floats to one of floats. In all three, lane l
 /// holds columns 2 * (l % 4) and the next of row l / 4.
+///
+/// The instruction has 16 rows. The last 8 add zero to `spare`, which each total keeps for itself:
+/// sharing those registers would make every product wait for the one before.
 template <bool IsBfloat>
-void multiply_accumulate(unsigned a, unsigned b, float& first, float& second) {
-  // The instruction wants b by columns. It also has 16 rows, of which the last 8 go to waste.
+void multiply_accumulate(unsigned a, unsigned b, float& first, float& second, MatrixSpare& spare) {
+  // The instruction wants b by columns.
   asm("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(b));
-  float waste[2];
-#define MK_MMA(type)                                              \
-  asm("mma.sync.aligned.m16n8k8.row.col.f32." type "." type       \
-      ".f32 "                                                     \
-      "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %7, %7};"       \
-      : "+f"(first), "+f"(second), "=f"(waste[0]), "=f"(waste[1]) \
-      : "r"(a), "r"(0), "r"(b), "f"(0.0f))
+#define MK_MMA(type)                                                     \
+  asm("mma.sync.aligned.m16n8k8.row.col.f32." type "." type              \
+      ".f32 "                                                            \
+      "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"              \
+      : "+f"(first), "+f"(second), "+f"(spare.first), "+f"(spare.second) \
+      : "r"(a), "r"(0), "r"(b))
   if constexpr (IsBfloat) {
     MK_MMA("bf16");
   } else {

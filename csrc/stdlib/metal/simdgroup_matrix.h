@@ -57,15 +57,22 @@ Vector<float, 2> multiply_by_shuffles(Vector<A, 2> a, Vector<B, 2> b, Vector<flo
   return total;
 }
 
+#if MK_HAS_MATRIX_INSTRUCTIONS
+using target::MatrixSpare;
+#else
+struct MatrixSpare {};
+#endif
+
 /// This lane's part of a * b + total.
 template <typename A, typename B>
-Vector<float, 2> multiply_fragments(Vector<A, 2> a, Vector<B, 2> b, Vector<float, 2> total) {
+Vector<float, 2> multiply_fragments(Vector<A, 2> a, Vector<B, 2> b, Vector<float, 2> total,
+                                    [[maybe_unused]] MatrixSpare& spare) {
 #if MK_HAS_MATRIX_INSTRUCTIONS
   if constexpr (kIsFloat16<A> && kSame<A, B>) {
     total = change_layout<MatrixLayout, RowLayout>(total);
     target::multiply_accumulate<kSame<A, bfloat>>(
         bit_cast<unsigned>(change_layout<MatrixLayout, RowLayout>(a)),
-        bit_cast<unsigned>(change_layout<MatrixLayout, RowLayout>(b)), total.x, total.y);
+        bit_cast<unsigned>(change_layout<MatrixLayout, RowLayout>(b)), total.x, total.y, spare);
     return change_layout<RowLayout, MatrixLayout>(total);
   }
 #endif
@@ -96,6 +103,7 @@ struct simdgroup_matrix {
   /// Only its size can be used.
   using storage_type = T[Columns * Rows];
   vec<T, 2> mk_elements;
+  mk_impl::MatrixSpare mk_spare;
 
   simdgroup_matrix() = default;
 
@@ -121,6 +129,7 @@ template <typename T, int Columns, int Rows = Columns, typename S>
 simdgroup_matrix<T, Columns, Rows> make_filled_simdgroup_matrix(S value) {
   simdgroup_matrix<T, Columns, Rows> filled;
   filled.mk_elements = T(value);
+  filled.mk_spare = {};
   return filled;
 }
 
@@ -142,15 +151,16 @@ void simdgroup_store(simdgroup_matrix<T, 8, 8> matrix, T* destination, ulong ele
 template <typename D, typename A, typename B, typename C>
 void simdgroup_multiply_accumulate(simdgroup_matrix<D, 8, 8>& result, simdgroup_matrix<A, 8, 8> a,
                                    simdgroup_matrix<B, 8, 8> b, simdgroup_matrix<C, 8, 8> c) {
-  result.mk_elements =
-      vec<D, 2>(mk_impl::multiply_fragments(a.mk_elements, b.mk_elements, float2(c.mk_elements)));
+  result.mk_elements = vec<D, 2>(
+      mk_impl::multiply_fragments(a.mk_elements, b.mk_elements, float2(c.mk_elements), c.mk_spare));
+  result.mk_spare = c.mk_spare;
 }
 
 template <typename D, typename A, typename B>
 void simdgroup_multiply(simdgroup_matrix<D, 8, 8>& result, simdgroup_matrix<A, 8, 8> a,
                         simdgroup_matrix<B, 8, 8> b) {
-  result.mk_elements =
-      vec<D, 2>(mk_impl::multiply_fragments(a.mk_elements, b.mk_elements, float2(0)));
+  result.mk_elements = vec<D, 2>(
+      mk_impl::multiply_fragments(a.mk_elements, b.mk_elements, float2(0), result.mk_spare));
 }
 
 template <typename T>
