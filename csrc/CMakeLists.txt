@@ -12,7 +12,10 @@ target_link_libraries(mk_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 add_library(
   mk_cpu STATIC
   backends/cpu/cpu_device.cpp backends/cpu/fiber.cpp backends/cpu/group_runner.cpp
-  backends/cpu/machine.cpp backends/cpu/thread_pool.cpp)
+  backends/cpu/machine.cpp backends/cpu/thread_pool.cpp
+  backends/cpu/sanitizer/accesses.cpp backends/cpu/sanitizer/arena.cpp
+  backends/cpu/sanitizer/checker.cpp backends/cpu/sanitizer/findings.cpp
+  backends/cpu/sanitizer/sanitizer.cpp)
 target_link_libraries(mk_cpu PUBLIC mk_runtime)
 
 add_library(
@@ -43,7 +46,7 @@ pybind11_add_module(
   bindings/argument.cpp bindings/arrays.cpp bindings/call.cpp bindings/declared.cpp
   bindings/devices.cpp bindings/dlpack.cpp bindings/gil.cpp bindings/grid.cpp bindings/kernels.cpp
   bindings/launcher.cpp bindings/module.cpp bindings/numpy.cpp bindings/ops.cpp
-  bindings/shipped.cpp)
+  bindings/sanitizer.cpp bindings/shipped.cpp)
 target_link_libraries(_core PRIVATE mk_ops)
 install(TARGETS _core LIBRARY DESTINATION metal_kernels)
 # The toolchain compiles shaders against these at run time.

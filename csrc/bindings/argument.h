@@ -12,6 +12,8 @@ class CheckedArgument {
   CheckedArgument(const Declared& declared, py::handle value, bool present, Device& device);
 
   const Declared& declared() const { return *declared_; }
+  /// In bytes.
+  size_t size() const { return size_; }
   /// In the declared type; absent for anything but an array.
   std::optional<size_t> array_length() const;
   /// Throws if the two share memory that the kernel can write through this one.

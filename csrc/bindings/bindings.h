@@ -16,6 +16,7 @@ void bind_dlpack(py::module_& module);
 void bind_ops(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_shipped(py::module_& module);
+void bind_sanitizer(py::module_& module);
 
 /// What `device=` names; null for None.
 Device* device_from(py::handle device);

@@ -105,6 +105,7 @@ void launch_checked(Device& device, const Kernel& kernel, const Grid& grid,
   uint64_t bytes = 0;
   for (CheckedArgument& argument : checked) {
     arguments.push_back(argument.bind(device));
+    arguments.back().extent = argument.size();
     bytes += argument.array_length().value_or(0) * argument.declared().size;
   }
   device.launch(kernel, grid, arguments, bytes);

@@ -47,4 +47,5 @@ PYBIND11_MODULE(_core, module) {
   mk::bindings::bind_ops(module);
   mk::bindings::bind_kernels(module);
   mk::bindings::bind_shipped(module);
+  mk::bindings::bind_sanitizer(module);
 }

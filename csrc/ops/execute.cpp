@@ -34,6 +34,7 @@ struct Builtins {
   Library library{mk_bundle_builtin};
   std::mutex mutex;
   std::map<Device*, Board> boards;
+  std::function<Library&(const std::string&)> library_with;
 };
 
 Builtins& builtins() {
@@ -87,7 +88,9 @@ std::optional<std::vector<const Kernel*>> kernels_for(Device& device, const Plan
                                                       Tuning& tuning) {
   std::vector<const Kernel*> kernels;
   for (const Launch& launch : plan.launches) {
-    const Kernel& kernel = builtin_library().kernel(device, launch.kernel);
+    const auto& library_with = builtins().library_with;
+    Library& library = library_with ? library_with(launch.kernel) : builtin_library();
+    const Kernel& kernel = library.kernel(device, launch.kernel);
     if (kernel.max_group_size() < launch.group_size) {
       tuning.group_size = std::bit_floor(kernel.max_group_size());
       if (tuning.group_size >= kSimdWidth) return std::nullopt;
@@ -142,5 +145,9 @@ uint32_t new_ticket(Device& device) {
 }
 
 void override_tuning(const Tuning* tuning) { overriding_tuning = tuning; }
+
+void override_builtins(std::function<Library&(const std::string&)> library_with) {
+  builtins().library_with = std::move(library_with);
+}
 
 }  // namespace mk

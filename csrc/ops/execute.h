@@ -27,4 +27,8 @@ uint32_t new_ticket(Device& device);
 /// For tests: makes every device use `tuning`, or its own again if that is null.
 void override_tuning(const Tuning* tuning);
 
+/// For tests, while no op is running: takes each kernel from the library that `library_with` gives
+/// for its name, or from the built-in one again if that is null.
+void override_builtins(std::function<Library&(const std::string&)> library_with);
+
 }  // namespace mk

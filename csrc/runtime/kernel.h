@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -43,6 +44,8 @@ struct Argument {
   size_t offset = 0;
   const void* bytes = nullptr;  ///< Copied by the launch.
   size_t size = 0;              ///< Of `bytes`, or of threadgroup memory.
+  /// For the sanitizer: how many of the buffer's bytes are the argument's, if not all the rest.
+  std::optional<size_t> extent = std::nullopt;
 
   static Argument of_buffer(BufferPtr buffer, size_t offset = 0) {
     return {std::move(buffer), offset, nullptr, 0};

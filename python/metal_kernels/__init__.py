@@ -22,7 +22,7 @@ from ._elementwise import (
     relu,
     subtract,
 )
-from ._errors import CompileError, DeviceError, Error, LibraryError
+from ._errors import CompileError, DeviceError, Error, LibraryError, SanitizerError
 from ._inspect import LibraryInfo, inspect
 from ._kernel import Kernel, threadgroup_memory
 from ._library import Library, compile, load
@@ -56,6 +56,7 @@ __all__ = [
     "Library",
     "LibraryError",
     "LibraryInfo",
+    "SanitizerError",
     "add",
     "all",
     "any",

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from ._core import Device, NativeLibrary
+    from ._sanitizer import SanitizedLauncher
 
 # A task queue unpickles a kernel once for each task, and drops it in between.
 _RESTORED_KEPT = 16
@@ -35,6 +36,8 @@ def public_errors() -> Iterator[None]:
 class Builds:
     """Shared by a Library and its Kernels, so that either can outlive the other."""
 
+    sanitize = False
+
     def __init__(self, program: Program) -> None:
         self.program = program
         names = program.kernel_names
@@ -48,8 +51,16 @@ class Builds:
             lock = self._locks.setdefault((os.getpid(), device), threading.Lock())
             with lock, public_errors():
                 if device not in self._libraries:
-                    self._libraries[device] = _build(self.program, device)
+                    self._libraries[device] = self._build(device)
         return self._libraries[device]
+
+    def _build(self, device: Device) -> NativeLibrary:
+        return _build(self.program, device)
+
+    def new_launcher(
+        self, name: str, constants: dict[str, object]
+    ) -> _core.Launcher | SanitizedLauncher:
+        return _core.Launcher(name, constants, self.library_for)
 
     def any_device(self) -> Device:
         """For questions that every device answers alike: one that needs no new build, if any."""
@@ -72,14 +83,28 @@ class Builds:
             return self.program.to_bytes(self._kernel_names)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return restore, (self.to_bytes(),)
+        return restore, (self.to_bytes(), self.sanitize)
+
+
+def new_builds(program: Program, sanitize: bool = False) -> Builds:
+    if sanitize not in (True, False):
+        raise TypeError(f"sanitize must be True or False, not {sanitize!r}")
+    everywhere = os.environ.get("METAL_KERNELS_SANITIZE", "")
+    if everywhere not in ("", "0", "1"):
+        raise ValueError(f"METAL_KERNELS_SANITIZE is {everywhere!r}; set it to 1 or 0")
+    # A plain metallib has no source to check.
+    if sanitize or (everywhere == "1" and program.source is not None):
+        from ._sanitizer import SanitizedBuilds
+
+        return SanitizedBuilds(program)
+    return Builds(program)
 
 
 @functools.lru_cache(maxsize=_RESTORED_KEPT)
-def restore(data: bytes) -> Builds:
+def restore(data: bytes, sanitize: bool = False) -> Builds:
     """Pickles name this function, so it must keep its name and place."""
     with public_errors():
-        return Builds(Program.from_bytes(data))
+        return new_builds(Program.from_bytes(data), sanitize)
 
 
 def _build(program: Program, device: Device) -> NativeLibrary:

@@ -25,5 +25,22 @@ class DeviceError(Error):
     __module__ = "metal_kernels"
 
 
+class SanitizerError(Error):
+    """The sanitizer found a bug in a kernel. The launch changed none of its arguments."""
+
+    __module__ = "metal_kernels"
+
+    #: "out-of-bounds", "misaligned", "read-only", "race", "uninitialized", "barrier",
+    #: "inactive-lane" or "timeout".
+    kind: str
+    kernel: str
+    file: str | None
+    line: int | None
+    thread: tuple[int, int, int]  #: thread_position_in_grid
+    thread_in_group: tuple[int, int, int]  #: thread_position_in_threadgroup
+    group: tuple[int, int, int]  #: threadgroup_position_in_grid
+    variable: str | None  #: The argument or threadgroup variable, if the bug is about one.
+
+
 class DeviceMismatchError(DeviceError, ValueError):
     """One call names two devices, which is as much a bad argument as a matter of devices."""

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from ._builds import Builds
     from ._core import Device
+    from ._sanitizer import SanitizedLauncher
     from ._types import DeviceLike
 
     Size = SupportsIndex | Sequence[SupportsIndex] | None
@@ -62,7 +63,7 @@ class Kernel:
     __slots__ = ("__weakref__", "_builds", "_constants", "_launcher", "_name")
     _builds: Builds
     _constants: dict[str, object]
-    _launcher: _core.Launcher
+    _launcher: _core.Launcher | SanitizedLauncher
     _name: str
 
     def __init__(self, *args: NoReturn, **kwargs: NoReturn) -> None:
@@ -115,7 +116,7 @@ def new_kernel(builds: Builds, name: str, constants: Mapping[str, object]) -> Ke
     """Pickles of a Kernel name this function, so it must keep its name and place."""
     kernel = object.__new__(Kernel)
     kernel._builds, kernel._name, kernel._constants = builds, name, dict(constants)
-    kernel._launcher = _core.Launcher(name, kernel._constants, builds.library_for)
+    kernel._launcher = builds.new_launcher(name, kernel._constants)
     return kernel
 
 

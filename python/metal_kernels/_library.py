@@ -53,11 +53,11 @@ class Library:
         """Compiles a kernel template for these arguments. A str is MSL, such as a type's name."""
         key = repr((template, arguments))  # Unlike a tuple, it tells True from 1.
         if key not in self._instances:
-            from ._builds import Builds, public_errors
+            from ._builds import new_builds, public_errors
 
             with public_errors():
                 program, name = self._builds.program.instantiated(template, arguments)
-            builds = Builds(program)
+            builds = new_builds(program, self._builds.sanitize)
             builds.build_now()
             self._instances.setdefault(key, new_kernel(builds, name, {}))
         return self._instances[key]
@@ -120,13 +120,15 @@ def compile(
     link: Iterable[Any] = (),
     language_version: str = "3.1",
     fast_math: bool = False,
+    sanitize: bool = False,
 ) -> Library:
     """Compiles MSL, given as text or as a path object.
 
     It builds for the default device at once, so that errors show, and for others on first use.
+    With `sanitize`, its kernels run on the CPU under checks, and a bug raises `SanitizerError`.
     """
     # Imported here, so that importing the package stays quick.
-    from ._builds import Builds, public_errors
+    from ._builds import new_builds, public_errors
     from ._toolchain.program import Program
 
     with public_errors():
@@ -138,7 +140,7 @@ def compile(
             language_version=language_version,
             fast_math=fast_math,
         )
-    builds = Builds(program)
+    builds = new_builds(program, sanitize)
     builds.build_now()
     return new_library(builds)
 
@@ -156,7 +158,7 @@ def load(data: bytes | bytearray | memoryview | str | os.PathLike[str] | ModuleT
 
     from pathlib import Path
 
-    from ._builds import Builds, public_errors
+    from ._builds import new_builds, public_errors
     from ._toolchain.program import Program
 
     if isinstance(data, str | os.PathLike):
@@ -164,4 +166,4 @@ def load(data: bytes | bytearray | memoryview | str | os.PathLike[str] | ModuleT
     elif not isinstance(data, bytes | bytearray | memoryview):
         raise TypeError(f"load takes a built module, bytes or a path, not {type(data).__name__}")
     with public_errors():
-        return new_library(Builds(Program.from_bytes(bytes(data))))
+        return new_library(new_builds(Program.from_bytes(bytes(data))))

@@ -39,11 +39,11 @@ def builds(monkeypatch):
     """Lists the builds, which make no real code."""
     made = []
 
-    def host_image(self, with_code):
+    def host_images(self, with_code):
         made.append(self)
-        return Image("cpu", host_target(), abi_version(), 0, b"code %d" % len(made))
+        return [Image("cpu", host_target(), abi_version(), 0, b"code %d" % len(made))]
 
-    monkeypatch.setattr(Builder, "host_image", host_image)
+    monkeypatch.setattr(Builder, "host_images", host_images)
     monkeypatch.setattr(Builder, "kernel_names", lambda self, device: ("fill",))
     return made
 

@@ -6,6 +6,7 @@
 
 #include "backends/cpu/group_runner.h"
 #include "backends/cpu/machine.h"
+#include "backends/cpu/sanitizer/sanitizer.h"
 #include "backends/cpu/thread_pool.h"
 #include "runtime/backend.h"
 #include "runtime/errors.h"
@@ -39,6 +40,7 @@ struct CpuKernel : Kernel {
       : Kernel(signature, kMaxGroupSize, 0), entry(entry) {}
 
   MkCpuEntry entry;
+  bool sanitized = sanitizer::is_sanitized(entry);
 };
 
 class CpuModule : public Module {
@@ -132,6 +134,7 @@ class CpuDevice : public Device {
                             arguments,
                             addresses.get(),
                             kernel.constants().data()};
+    if (static_cast<const CpuKernel&>(kernel).sanitized) return sanitizer::run(dispatch);
     const Size3 groups = grid.groups();
     unsigned threads = num_threads(info().cores);
     if (kernel.signature().cooperative && grid.threads_per_group() > 1) {

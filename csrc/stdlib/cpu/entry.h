@@ -109,6 +109,10 @@ struct Entry<Launcher, List<P...>, Indices<I...>> {
   }
 
   template <bool HasConstants>
+#ifdef MK_SANITIZE
+  // g++ calls no hook for a struct that goes straight from memory to a call that is not inlined.
+  [[gnu::flatten]]
+#endif
   static void run_cooperative(MkGroup* group, unsigned index, unsigned /*count*/) {
     if constexpr (HasConstants) load_constants(group->constants);
     Launcher::mk_call(start_fiber(group, index),
@@ -121,6 +125,22 @@ struct Entry<Launcher, List<P...>, Indices<I...>> {
     run_row(first, length, static_cast<typename P::Element*>(arguments[I])...);
   }
 
+#ifdef MK_SANITIZE
+  // Checking this loop's own counters would cost more than checking a small kernel.
+  __attribute__((no_sanitize("thread", "alignment"))) static void run_row(
+      const Thread& first, unsigned length, typename P::Element*... arguments) {
+    Thread thread = first;
+    for (; length > 0; --length, ++thread.in_grid.x, ++thread.in_group.x, ++thread.index) {
+      mk_check_thread(thread.index);
+      run_thread(thread, arguments...);
+    }
+  }
+
+  [[gnu::noinline, gnu::flatten]] static void run_thread(const Thread& thread,
+                                                         typename P::Element*... arguments) {
+    Launcher::mk_call(thread, arguments...);
+  }
+#else
   // g++ honours __restrict only on the parameters of a function that it has not inlined.
   [[gnu::noinline, gnu::flatten]] static void run_row(const Thread& first, unsigned length,
                                                       typename P::Pointer... arguments) {
@@ -131,6 +151,7 @@ struct Entry<Launcher, List<P...>, Indices<I...>> {
       Launcher::mk_call(thread, arguments...);
     }
   }
+#endif
 };
 
 }  // namespace mk_impl

@@ -132,6 +132,9 @@ class Exchange {
   T from(unsigned source) const {
     T value;
     const unsigned long offset = source % kMkSimdWidth;
+#ifdef MK_SANITIZE
+    if ((met_.active >> offset & 1u) == 0) mk_check_inactive_lane(offset);
+#endif
     __builtin_memcpy(&value, met_.values + offset * kMkSimdValueSize, sizeof(T));
     return value;
   }

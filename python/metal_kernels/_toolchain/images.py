@@ -15,7 +15,7 @@ AVX2 = "+avx2"
 
 
 class Image(NamedTuple):
-    kind: str  # "cpu", "signatures", "cubin", "ptx" or "metallib".
+    kind: str  # "cpu", "signatures", "cubin", "ptx", "metallib" or "debug".
     target: str  # Such as "linux-x86_64+avx2", "sm_90" or "macOS 14.0".
     abi: int  # kMkAbiVersion; 0 for a metallib.
     version: int  # Of what it needs: 2036 for glibc 2.36, 13000 for CUDA 13.0; else 0.

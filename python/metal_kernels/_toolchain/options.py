@@ -16,6 +16,7 @@ class Options:
     defines: Mapping[str, str] = field(default_factory=dict)
     language_version: tuple[int, int] = (3, 1)
     fast_math: bool = False
+    sanitize: bool = False  # For the CPU only, and never saved.
 
 
 def read_options(

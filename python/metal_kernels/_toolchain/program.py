@@ -8,6 +8,7 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -131,7 +132,7 @@ class Program:
                 self._obtain(
                     "cpu" if with_code else "cuda",
                     [host_target(), libc_version()],
-                    lambda: [self._builder.host_image(with_code)],
+                    lambda: self._builder.host_images(with_code),
                 )
             image = find_host_image(self._images, with_code)
             assert image is not None
@@ -148,6 +149,15 @@ class Program:
             image = image or self._new_cuda_image(architecture)
             self.cuda_version = image.version
             return CudaImage(image.architecture, image.kind == "ptx", image.data)
+
+    def sanitized(self) -> "Program":
+        """The same source, whose host module is built with the sanitizer's checks."""
+        return Program(self._sources, replace(self.options, sanitize=True))
+
+    @property
+    def debug_info(self) -> bytes | None:
+        """Of a sanitized host module, on a system that keeps it in a file of its own."""
+        return next((image.data for image in self._images if image.kind == "debug"), None)
 
     def instantiated(
         self, template: str, arguments: Sequence[str | int | bool]
@@ -200,7 +210,7 @@ class Program:
                 f"a metallib runs only on Metal, not on '{device}'; compile its source instead"
             )
         compiler = tools.compiler_identity(tools.find_host_compiler())
-        language = self.options.language_version, self.options.fast_math
+        language = self.options.language_version, self.options.fast_math, self.options.sanitize
         inputs = [self._sources, language, device, target, compiler, tools.toolchain_identity()]
         key = sha256(ascii(inputs).encode()).hex()
         if entry := cache.load(key):

@@ -25,6 +25,7 @@ from .kernels import (
     with_called_kernels,
 )
 from .launchers import add_launchers
+from .marks import mark_for_sanitizer
 from .parameters import supplied_parameters
 from .reachability import COOPERATIVE_NAMES, SIMD_FUNCTIONS, Reachability
 from .source import Source
@@ -89,6 +90,8 @@ def translate(text: str, options: Options) -> Translation:
     guard_integers(source, code)
     constants.define()
     rewrite_threadgroup_variables(source, declarations, definitions)
+    if options.sanitize:
+        mark_for_sanitizer(source, declarations, definitions)
     mark_divergence(source, declarations, reachability.names_leading_to(SIMD_FUNCTIONS))
     remove_designators(source)
     drop_duplicates(source, declarations)

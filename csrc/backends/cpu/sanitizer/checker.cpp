@@ -1,0 +1,244 @@
+#include "backends/cpu/sanitizer/checker.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace mk::cpu::sanitizer {
+namespace {
+
+constexpr unsigned kPassesPerLook = 1U << 14U;
+// Of the largest type. An array's offset within its buffer is kept up to this.
+constexpr size_t kLargestAlignment = 32;
+constexpr uint32_t kTimeToStartAgain = 1U << 30U;
+
+// Launches take turns. The hooks for memory are the hottest, and use the quicker of these.
+Checker* running = nullptr;
+// Others can be called on any thread, which may be asking whether a kernel takes an argument.
+thread_local bool is_running_here = false;
+
+bool is_mapped(uintptr_t address) {
+  const auto page = static_cast<uintptr_t>(getpagesize());
+  return address >= page && msync(reinterpret_cast<void*>(address / page * page), 1, MS_ASYNC) == 0;
+}
+
+/// Whether lanes meet here only to leave a branch together, which orders nothing on a GPU.
+bool is_rejoining(unsigned long site) { return site << 8U == 0; }
+
+}  // namespace
+
+Workspace::Workspace() { Checker::connect(checks); }
+
+template <typename Action>
+void Checker::guarded(const Action& action) {
+  try {
+    return action();
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+  workspace_.fiber.suspend();
+}
+
+void Checker::connect(MkChecks& checks) {
+  checks.access = [](unsigned long address, unsigned long size, MkAccess kind, void* code) {
+    running->guarded([&] { running->access(address, size, kind, code); });
+  };
+  checks.require_mapped = [](unsigned long address, void* code) {
+    if (is_running_here && !is_mapped(address))
+      running->report_stray(address, running->touch(code));
+  };
+  checks.misaligned = [](unsigned long address, unsigned long alignment, void* code) {
+    running->report_misaligned(address, alignment, running->touch(code));
+  };
+  checks.inactive_lane = [](unsigned lane, void* code) {
+    running->report_inactive_lane(lane, running->touch(code));
+  };
+  checks.name_variable = [](unsigned long address, unsigned long size, const char* name) {
+    Region& region = running->workspace_.arena.region_at(address);
+    region.name = name;
+    region.size = size;  // Without the padding that alignas adds.
+  };
+  checks.settle_thread = [] { running->settle_thread(); };
+  checks.reach_barrier = [](unsigned id, void* code) {
+    running->reached_ = {id, running->touch(code)};
+  };
+  checks.look_at_clock = [](void* code) {
+    if (is_running_here) running->look_at_clock(code);
+  };
+}
+
+Checker::Checker(Workspace& workspace, const Dispatch& dispatch, double time_limit, int garbage)
+    : workspace_(workspace), dispatch_(dispatch), garbage_(garbage), time_limit_(time_limit) {
+  Dl_info module{};
+  if (dladdr(reinterpret_cast<void*>(dispatch.entry), &module) != 0) {
+    module_ = reinterpret_cast<uintptr_t>(module.dli_fbase);
+    module_path_ = module.dli_fname;
+  }
+  workspace.checks.module = module_;
+  workspace.checks.launch_start = ++time_;
+  workspace.checks.is_unsettled = at_end_ = false;
+  workspace.checks.passes_left = kPassesPerLook;
+  running = this;
+  is_running_here = true;
+}
+
+Checker::~Checker() {
+  running = nullptr;
+  is_running_here = false;
+  const bool start_again = time_ >= kTimeToStartAgain;
+  workspace_.arena.clear(start_again);
+  if (start_again) time_ = 0;
+}
+
+void Checker::run() {
+  copy_arguments();
+  const auto start = [](void*) noexcept { running->guarded([] { running->run_groups(); }); };
+  workspace_.fiber.reset(start, nullptr);
+  workspace_.fiber.resume();
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+std::vector<size_t> Checker::hash_results() const {
+  std::vector<size_t> hashes;
+  for (const Region& region : workspace_.arena.regions()) {
+    if (!region.written) continue;
+    const std::string_view bytes(reinterpret_cast<const char*>(region.data), region.size);
+    hashes.push_back(std::hash<std::string_view>()(bytes));
+  }
+  return hashes;
+}
+
+void Checker::write_back() const {
+  for (const Region& region : workspace_.arena.regions()) {
+    if (region.written) std::memcpy(region.original, region.data, region.size);
+  }
+}
+
+void Checker::copy_arguments() {
+  Arena& arena = workspace_.arena;
+  for (size_t i = 0; i < dispatch_.arguments.size(); ++i) {
+    const Argument& argument = dispatch_.arguments[i];
+    const MkParameter& parameter = dispatch_.signature.parameters[i];
+    void* const original = dispatch_.addresses[i];
+    if (!original && argument.size == 0) {
+      arguments_.push_back(nullptr);
+      continue;
+    }
+    const size_t size = argument.buffer
+                            ? argument.extent.value_or(argument.buffer->size() - argument.offset)
+                            : argument.size;
+    // An op that works in place passes one buffer twice.
+    const auto twin = std::ranges::find_if(arena.regions(), [&](const Region& region) {
+      return argument.buffer && region.original == original && region.size == size;
+    });
+    Region& region = twin != arena.regions().end() ? *twin
+                                                   : arena.add(parameter.name, size, !original,
+                                                               argument.offset % kLargestAlignment);
+    if (original && !region.original) std::memcpy(region.data, original, size);
+    region.original = original;
+    region.is_argument = true;
+    region.writable |= parameter.writable;
+    arguments_.push_back(region.data);
+  }
+}
+
+void Checker::run_groups() {
+  Dispatch watched = dispatch_;
+  watched.entry = [](MkGroup* group, unsigned first, unsigned count) {
+    running->run_threads(*group, first, count);
+  };
+  const Size3 groups = dispatch_.grid.groups();
+  for (uint64_t number = 0; number < uint64_t{groups[0]} * groups[1] * groups[2]; ++number) {
+    group_start_ = phase_start_ = ++time_;
+    group_starts_.push_back(time_);
+    ran_past_.reset();
+    workspace_.runner.run(watched, number, number + 1);
+  }
+}
+
+/// The kernel gets a copy of the group whose services go through this class.
+void Checker::run_threads(MkGroup& group, unsigned first, unsigned count) {
+  group_ = &group;
+  MkGroup watched = group;
+  watched.arguments = arguments_.data();
+  watched.barrier = [](MkGroup*) { running->wait_at_barrier(); };
+  watched.simd_exchange = [](MkGroup*, unsigned long site, const void* value, unsigned size) {
+    return running->meet(site, value, size);
+  };
+  watched.threadgroup_variable = [](MkGroup*, unsigned id, unsigned size, unsigned alignment) {
+    void* address = nullptr;
+    running->guarded([&] { address = running->variable(id, size, alignment); });
+    return address;
+  };
+  thread_ = first;
+  dispatch_.entry(&watched, first, count);
+  finish_thread();
+}
+
+void* Checker::variable(unsigned id, unsigned size, unsigned alignment) {
+  group_->threadgroup_variable(group_, id, size, alignment);  // Keeps to the limit on their total.
+  void*& address = variables_[id];
+  if (!address) address = workspace_.arena.add("", size, true).data;
+  return address;
+}
+
+void Checker::wait_at_barrier() {
+  settle_thread();
+  // The translator's own barriers have no mark.
+  const Barrier mine = {std::exchange(reached_.id, 0), {time_, reached_.arrival.code, thread_}};
+  if (ran_past_) report_barrier(mine.arrival, *ran_past_, false);
+  if (!awaited_) awaited_ = mine;
+  if (awaited_->id != mine.id) report_barrier(awaited_->arrival, mine.arrival, true);
+  const uint32_t phase = phase_start_;
+  at_end_ = false;
+  group_->barrier(group_);
+  thread_ = mine.arrival.thread;
+  if (phase != phase_start_) return;
+  awaited_.reset();
+  phase_start_ = ++time_;
+}
+
+MkSimdValues Checker::meet(unsigned long site, const void* value, unsigned size) {
+  settle_thread();
+  const unsigned self = thread_;
+  meeting_[self] = !is_rejoining(site);
+  const MkSimdValues met = group_->simd_exchange(group_, site, value, size);
+  thread_ = self;
+  if (!meeting_[self]) return met;
+  // The first lane to go on notes the meeting for all.
+  ++time_;
+  for (unsigned lane = 0; lane < kMkSimdWidth; ++lane) {
+    if ((met.active >> lane & 1U) == 0) continue;
+    met_at_[self - met.lane + lane] = time_;
+    meeting_[self - met.lane + lane] = false;
+  }
+  return met;
+}
+
+void Checker::finish_thread() {
+  settle_thread();
+  if (!std::exchange(at_end_, false)) return;
+  ran_past_ = {time_, 0, thread_};
+  if (awaited_) report_barrier(awaited_->arrival, *ran_past_, false);
+}
+
+void Checker::look_at_clock(void* code) {
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - started_;
+  const bool is_late = taken.count() > time_limit_;
+  workspace_.checks.passes_left = is_late ? 1 : kPassesPerLook;
+  if (!is_late) return;
+  // Of the loops that still turn, the slowest is the outermost, and so the one that does not end.
+  const Touch now = touch(code);
+  auto& [passes, last] = late_loops_[now.code];
+  ++passes;
+  last = now;
+  if (++late_passes_ < kPassesPerLook) return;
+  const auto passes_of = [](const auto& loop) { return loop.second.first; };
+  report_timeout(std::ranges::min_element(late_loops_, {}, passes_of)->second.second);
+}
+
+}  // namespace mk::cpu::sanitizer

@@ -1,0 +1,185 @@
+"""Each kind of bug is planted in sanitizer_bugs.metal, beside a valid kernel that is nearly it."""
+
+import os
+import pickle
+import shutil
+from pathlib import Path
+
+import metal_kernels as mk
+import numpy as np
+import pytest
+from metal_kernels import _sanitizer
+
+BUGS = Path(__file__).with_name("data") / "sanitizer_bugs.metal"
+COUNT = 128
+GROUP = 64
+COPY = """
+kernel void copy(device const float* x, device float* y, uint i [[thread_position_in_grid]]) {
+  y[i] = x[i];
+}
+template <typename T>
+kernel void fill(device T* y, uint i [[thread_position_in_grid]]) { y[i] = 1; }
+"""
+
+
+def installed_compilers():
+    clangs = filter(shutil.which, ["clang++", *(f"clang++-{n}" for n in range(22, 15, -1))])
+    return [*filter(shutil.which, ["g++"]), *list(clangs)[:1]]
+
+
+@pytest.fixture(scope="module", params=installed_compilers())
+def bugs(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CXX", request.param)
+        return mk.compile(BUGS, sanitize=True)
+
+
+def line_of(mark):
+    lines = BUGS.read_text().splitlines()
+    (number,) = (n for n, line in enumerate(lines, 1) if line.endswith(f"// {mark}"))
+    return number
+
+
+def launch(kernel, wrong):
+    x, y = np.arange(COUNT, dtype="float32"), np.zeros(COUNT, "float32")
+    kernel(x, y, int(wrong), threads=COUNT, group_size=GROUP)
+    return y
+
+
+# The kernel, and then what must be reported: kind, variable and thread.
+PLANTED = [
+    ("read_past_end", "out-of-bounds", "x", 127),
+    ("write_before_start", "out-of-bounds", "y", 0),
+    ("far_index", "out-of-bounds", "x", 0),
+    ("wild_pointer", "out-of-bounds", None, 0),
+    ("vector_to_helper", "out-of-bounds", "x", 0),
+    ("atomic_past_end", "out-of-bounds", "y", 0),
+    ("matrix_past_end", "out-of-bounds", "x", 31),
+    ("past_tile", "out-of-bounds", "tile", 63),
+    ("cast_away_const", "read-only", "x", 0),
+    ("misaligned_vector", "misaligned", "x", 0),
+    ("missing_barrier", "race", "tile", 31),
+    ("missing_second_barrier", "race", "tile", 0),
+    ("race_within_simd_group", "race", "tile", 0),
+    ("shared_overwrite", "race", "flag", 1),
+    ("device_overwrite", "race", "y", 1),
+    ("sum_without_atomics", "race", "y", 2),
+    ("groups_overwrite", "race", "y", 64),
+    ("neighbouring_bytes", "race", "y", 1),
+    ("unwritten", "uninitialized", "tile", 0),
+    ("unwritten_but_dropped", "uninitialized", "sums", 2),
+    ("written_by_earlier_group", "uninitialized", "flag", 64),
+    ("barrier_in_branch", "barrier", None, 0),
+    ("two_barriers", "barrier", None, 0),
+    ("inactive_lane", "inactive-lane", None, 0),
+]
+
+
+@pytest.mark.parametrize(("name", "kind", "variable", "thread"), PLANTED)
+def test_a_planted_bug_is_reported_and_its_near_miss_is_not(bugs, name, kind, variable, thread):
+    with pytest.raises(mk.SanitizerError) as caught:
+        launch(bugs[name], wrong=True)
+    error = caught.value
+    assert (error.kind, error.kernel, error.variable) == (kind, name, variable)
+    assert (Path(error.file).name, error.line) == (BUGS.name, line_of(name))
+    assert (error.thread, error.group) == ((thread, 0, 0), (thread // GROUP, 0, 0))
+    assert f"{BUGS.name}:{error.line}: {name}: " in str(error)
+    assert variable is None or f"'{variable}'" in str(error)
+    assert launch(bugs[name], wrong=False).any()
+
+
+@pytest.mark.parametrize("name", ["endless", "endless_and_empty"])
+def test_a_kernel_that_never_ends_is_stopped(bugs, name, monkeypatch):
+    assert launch(bugs[name], wrong=False).any()
+    monkeypatch.setenv("METAL_KERNELS_SANITIZE_TIMEOUT", "0.05")
+    with pytest.raises(mk.SanitizerError, match=r"after 0\.05 s") as caught:
+        launch(bugs[name], wrong=True)
+    assert (caught.value.kind, caught.value.line) == ("timeout", line_of(name))
+
+
+def test_a_race_names_the_other_thread_and_its_line(bugs):
+    other = rf"the other is thread \(32, 0, 0\).*:{line_of('the write')}$"
+    with pytest.raises(mk.SanitizerError, match=other):
+        launch(bugs.missing_barrier, wrong=True)
+
+
+def test_threadgroup_memory_that_the_call_sizes(bugs):
+    y = np.zeros(5, "float32")
+    bugs.sized_by_call(y, mk.threadgroup_memory(20))
+    assert y.tolist() == [0, 1, 2, 3, 4]
+    with pytest.raises(mk.SanitizerError, match="argument 'scratch', which has 16 bytes"):
+        bugs.sized_by_call(y, mk.threadgroup_memory(16))
+
+
+def test_positions_in_a_grid_whose_edge_groups_shrink(bugs):
+    with pytest.raises(mk.SanitizerError) as caught:
+        bugs.image(np.zeros(5 * 7 - 1, "float32"), threads=(5, 7), group_size=(4, 4))
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.thread, error.thread_in_group, error.group) == ((4, 6, 0), (0, 2, 0), (1, 1, 0))
+
+
+@pytest.fixture(scope="module")
+def library():
+    return mk.compile(COPY, sanitize=True)
+
+
+@pytest.mark.parametrize("length", [0, 7])
+def test_a_slice_ends_where_it_ends_and_a_bad_launch_changes_nothing(library, device, length):
+    x, y = mk.asarray(np.ones(16, "float32"), device=device), mk.zeros(8, device=device)
+    with pytest.raises(mk.Error, match=r"^<source>:3: copy: out-of-bounds read"):
+        library.copy(x[:length], y, threads=8)
+    assert not y.numpy().any()
+    library.copy(x[:8], y=y, device=device)
+    assert y.numpy().all()
+
+
+def test_results_go_back_to_arrays_that_had_to_be_copied(library, monkeypatch):
+    monkeypatch.setattr(_sanitizer, "_gpu_array", lambda value: value)
+    x, y = mk.asarray(np.ones(4, "float32")), mk.zeros(8, "float32")
+    library.copy(x, y[2:6])
+    assert y.numpy().tolist() == [0, 0, 1, 1, 1, 1, 0, 0]
+    with pytest.raises(ValueError, match="overlaps"):
+        library.copy(x, x)
+
+
+def test_instances_and_pickles_stay_sanitized(library):
+    y = np.zeros(4, "float32")
+    with pytest.raises(mk.SanitizerError):
+        library.instantiate("fill", "float")(y, threads=5)
+    with pytest.raises(mk.SanitizerError):
+        pickle.loads(pickle.dumps(library.copy))(y.copy(), y, threads=5)
+
+
+def test_sanitized_code_is_neither_saved_nor_taken_from_the_cache(library, monkeypatch):
+    monkeypatch.delenv("METAL_KERNELS_SANITIZE", raising=False)
+    assert b"mk_checks" not in library.to_bytes()
+    x, y = np.ones(8, "float32"), np.zeros(8, "float32")
+    for unchecked in (mk.load(library.to_bytes()), mk.compile(COPY)):
+        unchecked.copy(x[:4], y[:4], threads=8, device="cpu")  # Past the views, within the arrays.
+        assert y.all()
+
+
+def test_the_environment_turns_it_on_for_compile_and_load(library, monkeypatch):
+    monkeypatch.setenv("METAL_KERNELS_SANITIZE", "1")
+    for checked in (mk.compile(COPY), mk.load(library.to_bytes())):
+        with pytest.raises(mk.SanitizerError):
+            checked.copy(np.ones(4, "float32"), np.ones(4, "float32"), threads=5)
+
+
+def test_a_report_without_binutils_lacks_only_the_line(library, monkeypatch):
+    monkeypatch.setenv("PATH", os.devnull)
+    with pytest.raises(mk.SanitizerError, match="install binutils") as caught:
+        library.copy(np.ones(4, "float32"), np.ones(5, "float32"), threads=5)
+    assert (caught.value.variable, caught.value.line) == ("x", None)
+
+
+def test_bad_settings_are_named(library, monkeypatch):
+    with pytest.raises(TypeError, match="sanitize must be True or False"):
+        mk.compile(COPY, sanitize="yes")
+    for value in ("soon", "0", "nan"):
+        monkeypatch.setenv("METAL_KERNELS_SANITIZE_TIMEOUT", value)
+        with pytest.raises(ValueError, match="positive number of seconds"):
+            library.copy(np.ones(4, "float32"), np.ones(4, "float32"))
+    monkeypatch.setenv("METAL_KERNELS_SANITIZE", "maybe")
+    with pytest.raises(ValueError, match="set it to 1 or 0"):
+        mk.compile(COPY)

@@ -1,0 +1,104 @@
+"""The built-in ops, with their kernels compiled again under the sanitizer, in every tuning."""
+
+import contextlib
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import metal_kernels as mk
+import ml_dtypes
+import numpy as np
+from metal_kernels import _core
+
+SHADERS = Path(__file__).parents[2] / "metal"
+INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+FLOATS = ["float16", ml_dtypes.bfloat16, "float32"]
+TYPES = ["bool", *INTEGERS, *FLOATS]
+BINARY = [mk.add, mk.subtract, mk.multiply, mk.divide, mk.maximum, mk.minimum, mk.less]
+FOLDS = [mk.max, mk.argmin, mk.count_nonzero, mk.any]
+TOTALS = [mk.sum, mk.prod, mk.cumsum, mk.cumprod]
+# Ragged, and long enough along each axis in turn that plans cut it into chunks.
+SHORT_SHAPES = [(5, 67), (131, 19)]
+LONG_SHAPES = [(1, 70_001), (4099, 17)]
+# A copy within one type moves bits, with an integer's kernel.
+NEVER_LAUNCHED = {f"cast_{name}_{name}" for name in ("float16", "bfloat16", "float32")}
+
+
+def twice(op, *operands, **options):
+    """Again into NumPy's memory, which ends where the array does. Pooled memory need not."""
+    result = op(*operands, device="cpu", **options)
+    op(*operands, device="cpu", out=np.array(result), **options)
+
+
+def run_elementwise(dtype):
+    x = np.ones(1031, dtype)
+    for op in BINARY:
+        with contextlib.suppress(TypeError):  # NumPy subtracts no bools.
+            for other in (x, x[::-1], 1):
+                twice(op, x, other)
+    mk.relu(x, out=x, device="cpu")
+    if dtype != "bool":
+        mk.negative(x, out=x, device="cpu")
+    for other in TYPES:
+        mk.asarray(x[:67].copy(), device="cpu").astype(other)
+        with contextlib.suppress(TypeError):  # Nor has it a common type for every pair.
+            mk.less(x[:67], np.ones(67, other), device="cpu")
+
+
+def run_folds(dtype):
+    shapes = SHORT_SHAPES + (LONG_SHAPES if dtype == "float32" else [])
+    for shape, axis in itertools.product(shapes, (0, 1)):
+        x = np.ones(shape, dtype)
+        for op in FOLDS:
+            twice(op, x, axis)
+        for op in TOTALS:
+            twice(op, x, axis, dtype=dtype)
+
+
+def run_products(dtype):
+    a, b = np.ones((67, 35), dtype), np.ones((35, 69), dtype)
+    for left, right in [(a, b), (a[0], b), (a, a[0]), (b.T, a.T)]:
+        twice(mk.matmul, left, right)
+    for algorithm in ["naive", "tiled", *(["simdgroup"] if dtype in FLOATS else [])]:
+        mk.matmul(a, b, algorithm=algorithm, out=np.ones((67, 69), dtype), device="cpu")
+
+
+def run_large_tiles():
+    a, out = np.ones((1409, 9), "float32"), np.ones((1409, 1409), "float32")
+    mk.matmul(a, a.T, algorithm="tiled", out=out, device="cpu")
+
+
+def run_scan_of_three_levels():
+    mk.cumprod(np.ones((70_001, 17), "float32"), 0, device="cpu")
+
+
+def sanitized_libraries():
+    """The library that holds each kernel."""
+    with ThreadPoolExecutor(2) as pool:
+        built = pool.map(lambda path: mk.compile(path, sanitize=True), SHADERS.glob("*.metal"))
+        return {name: library for library in built for name in library.kernels}
+
+
+def test_every_built_in_kernel_is_clean_in_every_tuning():
+    cpu = _core.find_device("cpu")
+    libraries, reached = sanitized_libraries(), set()
+
+    def library_with(name):
+        reached.add(name)
+        return libraries[name]._builds.library_for(cpu)
+
+    _core.override_builtins(library_with)
+    try:
+        for tuning, dtype in itertools.product(("cpu", "cuda", "metal"), TYPES):
+            _core.override_tuning(tuning)
+            run_elementwise(dtype)
+            run_folds(dtype)
+            run_products(dtype)
+        _core.override_tuning("cuda")
+        run_large_tiles()
+        _core.override_tuning("cpu")
+        run_scan_of_three_levels()
+    finally:
+        _core.override_builtins(None)
+        _core.override_tuning(None)
+    assert set(_core.describe_builtins()["kernels"]) - reached <= NEVER_LAUNCHED
