@@ -10,6 +10,8 @@ namespace {
 // Half a slot holds any 32-bit index into 32-byte elements.
 constexpr unsigned kWidestSlotShift = 38;
 constexpr unsigned kNarrowestSlotShift = 20;
+// Addresses that differ only in their top bits evict each other from the caches.
+constexpr size_t kStagger = 4096 + 256;
 constexpr size_t kMostBytesKept = size_t{256} << 20U;
 constexpr int kReserveFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 constexpr int kReplaceFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
@@ -44,6 +46,7 @@ Region& Arena::add(const char* name, size_t size, bool is_shared, size_t skew) {
                           " arguments and threadgroup variables; put some in a struct"));
   }
   Region& region = regions_[used_];
+  skew += used_ * kStagger;
   const size_t needed = skew + size;
   if (needed > region.mapped) {
     if (needed > size_t{1} << (checks_.slot_shift - 1) ||

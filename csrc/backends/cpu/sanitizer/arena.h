@@ -79,7 +79,7 @@ class Arena {
   /// Reserves the addresses, and tells `checks` of them.
   explicit Arena(MkChecks& checks);
 
-  /// The region starts `skew` bytes past a page boundary.
+  /// The region starts `skew` bytes past a multiple of 256.
   Region& add(const char* name, size_t size, bool is_shared, size_t skew = 0);
   /// Frees every slot. `forget` also drops the records, for when time starts again.
   void clear(bool forget = false);
