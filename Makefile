@@ -5,6 +5,7 @@
 #   make lint             ruff, mypy, clang-format, clang-tidy and actionlint
 #   make check-apple      what Linux can tell about the Metal back end (docs/apple.md)
 #   make check-packaging  build wheels, and use them with the checkout gone
+#   make check-sanitizers tests under ASan, UBSan and TSan
 #   make check-all        all of the above but the demo
 #
 # SLICE=smoke shortens the checks that run the whole Python suite again.
@@ -16,7 +17,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m pytest -q
 
-.PHONY: demo test install lint check-apple check-packaging check-all clean
+.PHONY: demo test install lint check-apple check-packaging check-sanitizers check-all clean
 .NOTPARALLEL:
 
 demo: install
@@ -45,7 +46,10 @@ check-apple: install .venv/test.group
 check-packaging: .venv/test.group
 	$(PYTEST) tests/packaging
 
-check-all: test lint check-apple check-packaging
+check-sanitizers: .venv/test.group
+	PYTHON=$(CURDIR)/$(BIN)/python bash .ci/sanitizers
+
+check-all: test lint check-apple check-packaging check-sanitizers
 
 clean:
 	rm -rf build .venv

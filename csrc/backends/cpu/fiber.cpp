@@ -7,6 +7,10 @@
 
 #include "runtime/errors.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 // swapcontext would do, but it makes a system call for each switch and macOS has deprecated it.
 extern "C" {
 /// Pushes the callee-saved registers, stores the stack pointer in `*from`, and pops `to`'s.
@@ -75,6 +79,23 @@ constexpr size_t kStackSize = size_t{256} * 1024;
 constexpr size_t kGuardSize = size_t{64} * 1024;
 constexpr size_t kMappingSize = kGuardSize + kStackSize;
 
+// AddressSanitizer must be told of each change of stack, and of frames that will never return.
+#ifdef __SANITIZE_ADDRESS__
+void before_switch(void** state, const void* stack, size_t size) {
+  __sanitizer_start_switch_fiber(state, stack, size);
+}
+void after_switch(void* state, const void** old_stack, size_t* old_size) {
+  __sanitizer_finish_switch_fiber(state, old_stack, old_size);
+}
+void forget_frames(void* lowest, std::byte* top) {
+  if (lowest) __asan_unpoison_memory_region(lowest, top - static_cast<std::byte*>(lowest));
+}
+#else
+void before_switch(void** /*state*/, const void* /*stack*/, size_t /*size*/) {}
+void after_switch(void* /*state*/, const void** /*old_stack*/, size_t* /*old_size*/) {}
+void forget_frames(void* /*lowest*/, std::byte* /*top*/) {}
+#endif
+
 }  // namespace
 
 namespace mk::cpu {
@@ -89,9 +110,13 @@ Fiber::Fiber(unsigned number) : stagger_(size_t{number} % 32 * 128) {
   mapping_ = static_cast<std::byte*>(mapping);
 }
 
-Fiber::~Fiber() { munmap(mapping_, kMappingSize); }
+Fiber::~Fiber() {
+  forget_frames(stack_pointer_, mapping_ + kMappingSize);
+  munmap(mapping_, kMappingSize);
+}
 
 void Fiber::reset(Function function, void* argument) {
+  forget_frames(stack_pointer_, mapping_ + kMappingSize);
   function_ = function;
   argument_ = argument;
   // Popping this frame leaves the stack 16-byte aligned, as both processors need for a call.
@@ -103,13 +128,25 @@ void Fiber::reset(Function function, void* argument) {
   stack_pointer_ = frame;
 }
 
-void Fiber::resume() { mk_fiber_switch(&resumer_stack_pointer_, stack_pointer_); }
+void Fiber::resume() {
+  void* state = nullptr;
+  before_switch(&state, mapping_ + kGuardSize, kStackSize);
+  mk_fiber_switch(&resumer_stack_pointer_, stack_pointer_);
+  after_switch(state, nullptr, nullptr);
+}
 
-void Fiber::suspend() { mk_fiber_switch(&stack_pointer_, resumer_stack_pointer_); }
+void Fiber::suspend() {
+  void* state = nullptr;
+  before_switch(&state, resumer_stack_, resumer_stack_size_);
+  mk_fiber_switch(&stack_pointer_, resumer_stack_pointer_);
+  after_switch(state, &resumer_stack_, &resumer_stack_size_);
+}
 
 void Fiber::start(Fiber* self) {
+  after_switch(nullptr, &self->resumer_stack_, &self->resumer_stack_size_);
   self->function_(self->argument_);
-  self->suspend();
+  before_switch(nullptr, self->resumer_stack_, self->resumer_stack_size_);
+  mk_fiber_switch(&self->stack_pointer_, self->resumer_stack_pointer_);
 }
 
 }  // namespace mk::cpu

@@ -26,6 +26,9 @@ class Fiber {
   static void start(Fiber* self);
 
   std::byte* mapping_;
+  // Only AddressSanitizer needs to know where the resumer's stack lies.
+  const void* resumer_stack_ = nullptr;
+  size_t resumer_stack_size_ = 0;
   size_t stagger_;
   void* stack_pointer_ = nullptr;
   void* resumer_stack_pointer_ = nullptr;
