@@ -8,8 +8,6 @@ enum {
   kSimdWidth = 32,
   /// The most threads in a group of a fold kernel, which sizes its threadgroup memory.
   kMaxFoldGroup = 256,
-  /// Rows that a GPU thread reads before it scans any, down a column.
-  kScanRowsPerLane = 4,
   /// Accumulators that a serial column kernel keeps: a page of floats, which stays in L1.
   kSerialColumnBytes = 4096,
 };

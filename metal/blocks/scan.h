@@ -123,82 +123,45 @@ kernel void scan_rows_serial(device const typename Op::In* input,
   }
 }
 
-/// Turns each lane's `totals` into the carry and all that the lanes before it hold, and moves the
-/// carry past every lane.
-template <typename Op, uint N, typename Acc>
-inline void pass_down_lanes(thread Acc* totals, thread Acc* carry, threadgroup Pack<Acc, N>* shared,
-                            constant Sweep& sweep, Job job, uint index) {
-  const uint lanes = 1u << sweep.lanes_log2;
-  Pack<Acc, N> part;
-  MK_UNROLL
-  for (uint j = 0; j < N; ++j) part.item[j] = totals[j];
-  if (lanes > 1) {
-    metal::threadgroup_barrier(metal::mem_flags::mem_threadgroup);
-    shared[index] = part;
-    metal::threadgroup_barrier(metal::mem_flags::mem_threadgroup);
-  }
-  const uint first = index - (job.lane << sweep.column_lanes_log2);
-  MK_NO_UNROLL
-  for (uint lane = 0; lane < lanes; ++lane) {
-    if (lanes > 1) part = shared[first + (lane << sweep.column_lanes_log2)];
-    MK_UNROLL
-    for (uint j = 0; j < N; ++j) {
-      if (lane == job.lane) totals[j] = carry[j];
-      carry[j] = Op::combine(carry[j], part.item[j]);
-    }
-  }
-}
-
-/// Each lane takes a few rows at a time, which keeps that many loads in flight.
 template <typename Op>
 kernel void scan_columns(device const typename Op::In* input,
                          device const typename Op::Acc* carries,
                          device typename Op::Running* output, constant Sweep& sweep,
                          constant ulong& first_group, uint position [[thread_position_in_grid]],
-                         uint group_size [[threads_per_threadgroup]],
-                         uint index [[thread_index_in_threadgroup]]) {
+                         uint group_size [[threads_per_threadgroup]]) {
   using Acc = typename Op::Acc;
   constexpr uint N = pack_length(sizeof(typename Op::Running));
-  constexpr uint kRows = kScanRowsPerLane;
-  threadgroup Pack<Acc, N> shared[kMaxFoldGroup];
   const Job job =
       own_columns<N>(sweep, block_job(sweep, thread_number(first_group, group_size, position)));
+  if (job.columns == 0) return;
   const bool in_packs = columns_are_packs<N>(sweep, job, kFirst);
   const bool out_packs = columns_are_packs<N>(sweep, job, kOutput);
   const Settings settings = sweep.settings;
 
-  Acc carry[N];
+  Acc totals[N];
   MK_UNROLL
   for (uint j = 0; j < N; ++j) {
-    carry[j] = Op::identity();
-    if (j < job.columns) carry[j] = carry_into<Op>(carries, sweep, job, j);
+    totals[j] = carry_into<Op>(carries, sweep, job, metal::min(j, job.columns - 1));
   }
-  // Every thread makes every pass, even past its own job's end, so that the barriers stay whole.
+  // Reading a few rows before using any keeps that many loads in flight.
+  constexpr uint kRows = 16 / N < 4 ? 16 / N : 4;
   MK_NO_UNROLL
-  for (uint start = 0; start < sweep.chunk_length; start += kRows << sweep.lanes_log2) {
-    const long top = start + job.lane * kRows;
-    Acc items[kRows][N], totals[N];
+  for (uint top = 0; top < job.count; top += kRows) {
+    Acc items[kRows][N];
     MK_UNROLL
     for (uint row = 0; row < kRows; ++row) {
-      const bool exists = top + row < job.count;
-      read_items<Op, N>(
-          items[row], input + job.at.of[kFirst] + (top + row) * sweep.along.stride[kFirst],
-          sweep.across.stride[kFirst], exists ? job.columns : 0, exists && in_packs, settings);
+      const long i = metal::min(top + row, job.count - 1);
+      read_items<Op, N>(items[row], input + job.at.of[kFirst] + i * sweep.along.stride[kFirst],
+                        sweep.across.stride[kFirst], job.columns, in_packs, settings);
     }
-    MK_UNROLL
-    for (uint j = 0; j < N; ++j) {
-      totals[j] = items[0][j];
-      MK_UNROLL
-      for (uint row = 1; row < kRows; ++row) totals[j] = Op::combine(totals[j], items[row][j]);
-    }
-    pass_down_lanes<Op, N>(totals, carry, shared, sweep, job, index);
     MK_UNROLL
     for (uint row = 0; row < kRows; ++row) {
+      const long i = top + row;
       MK_UNROLL
       for (uint j = 0; j < N; ++j) totals[j] = Op::combine(totals[j], items[row][j]);
-      if (top + row < job.count) {
-        write_items<Op, N>(output + job.at.of[kOutput] + (top + row) * sweep.along.stride[kOutput],
-                           totals, sweep.across.stride[kOutput], job.columns, out_packs);
+      if (i < job.count) {
+        write_items<Op, N>(output + job.at.of[kOutput] + i * sweep.along.stride[kOutput], totals,
+                           sweep.across.stride[kOutput], job.columns, out_packs);
       }
     }
   }

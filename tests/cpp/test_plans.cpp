@@ -65,9 +65,7 @@ TEST(Plans, ThinAndWideArraysFillAGpuAsSquareOnesDo) {
       EXPECT_GE(threads_in(sum.launches.front()), kCudaTuning.threads_to_fill);
       EXPECT_LE(sum.launches.size(), 3U);
       const Plan cumsum = plan_cumsum(rows, kElements / rows, axis, kCudaTuning);
-      // A thread that scans columns has several rows in flight.
-      EXPECT_GE(threads_in(cumsum.launches.back()) * (axis ? 1 : kScanRowsPerLane),
-                kCudaTuning.threads_to_fill / 2);
+      EXPECT_GE(threads_in(cumsum.launches.back()), kCudaTuning.threads_to_fill / 2);
     }
   }
 }

@@ -14,45 +14,37 @@ constexpr uint64_t kLongestChain = 1 << 16;
 
 // What one job scans in about the time that two more launches would take.
 constexpr uint64_t kShortRow = 4096;
-constexpr uint64_t kShortColumn = 1024;
+constexpr uint64_t kShortColumn = 64;
 
-// Long enough that the carries are a small part of the traffic.
-constexpr uint64_t kColumnChunk = 64;
-
-/// Lanes side by side down a column can fill the device without the second read that chunks need.
-Split split_scan_columns(const Lines& lines, size_t element_size, const Tuning& tuning) {
-  const uint64_t length = lines.along.extent;
-  const uint64_t pack = pack_length(element_size);
-  const uint64_t packs = divide_up(lines.columns(), pack);
-  const uint64_t threads = packs * count_of(lines.rest);
-  const uint64_t wanted = tuning.threads_to_fill / kScanRowsPerLane;
-  const uint64_t narrow = power_of_two(packs, 1, tuning.group_size / kSimdWidth);
-  const uint64_t lanes = power_of_two(
-      std::min(divide_up(wanted, threads), divide_up(length, kScanRowsPerLane)), 1, kSimdWidth);
-  const bool is_short = length <= kShortColumn;
-  if (is_short || (threads * lanes >= wanted / 2 && length <= kLongestChain)) {
-    return {length, lanes, lanes > 1 ? narrow : power_of_two(packs, 1, kSimdWidth), pack};
-  }
-  return {power_of_two(length * threads / tuning.threads_to_fill, kColumnChunk / 4, kColumnChunk),
-          1, power_of_two(packs, 1, kSimdWidth), pack};
+/// The chunk length on a GPU, where each line has `threads` of its own when it is not cut.
+uint64_t gpu_chunk(uint64_t length, uint64_t threads, uint64_t shortest, uint64_t longest,
+                   const Tuning& tuning) {
+  if (threads >= tuning.threads_to_fill / 2 && length <= kLongestChain) return length;
+  return power_of_two(length * threads / tuning.threads_to_fill, shortest, longest);
 }
 
 Split split_scan(const Lines& lines, const Scan& scan, const Tuning& tuning) {
   const uint64_t length = lines.along.extent;
+  const uint64_t count = count_of(lines.rest);
   if (tuning.serial) {
     const uint64_t cut = lines.across ? tuning.fold_rows_per_lane : kSerialFoldChunk;
     return {.chunk_length = length <= kLongestChain ? length : cut,
             .columns_per_lane =
                 lines.across ? kSerialColumnBytes / scan.totals.first.accumulator_size : 1};
   }
-  if (lines.across) return split_scan_columns(lines, scan.result_size, tuning);
+  if (lines.across) {
+    const uint64_t pack = pack_length(scan.result_size);
+    const uint64_t packs = divide_up(lines.columns(), pack);
+    const uint64_t chunk =
+        length <= kShortColumn
+            ? length
+            : gpu_chunk(length, packs * count, kShortColumn / 4, kShortColumn, tuning);
+    return {chunk, 1, power_of_two(packs, 1, kSimdWidth), pack};
+  }
   const uint64_t lanes =
       power_of_two(divide_up(length, pack_length(scan.result_size)), 1, kSimdWidth);
-  const uint64_t threads = lanes * count_of(lines.rest);
-  if (length <= kShortRow || (threads >= tuning.threads_to_fill / 2 && length <= kLongestChain)) {
-    return {length, lanes};
-  }
-  return {power_of_two(length * threads / tuning.threads_to_fill, kShortRow / 4, kShortRow), lanes};
+  if (length <= kShortRow) return {length, lanes};
+  return {gpu_chunk(length, lanes * count, kShortRow / 4, kShortRow, tuning), lanes};
 }
 
 void add_scan(Plan& plan, const Scan& scan, const Space& others, const Axis& along,
