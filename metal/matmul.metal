@@ -70,7 +70,9 @@ struct Fragment {
     MK_UNROLL
     for (uint i = 0; i < Tuning::share_rows; ++i) {
       MK_UNROLL
-      for (uint j = 0; j < Tuning::share_columns; ++j) {
+      for (uint n = 0; n < Tuning::share_columns; ++n) {
+        // Back and forth, so that each product shares an operand's register with the one before.
+        const uint j = i % 2 ? Tuning::share_columns - 1 - n : n;
         totals[i * Tuning::share_columns + j] += x[i] * y[j];
       }
     }

@@ -38,7 +38,7 @@ using SmallTile = Tile<64, 64, 16, 256, 4, 4>;
 /// The same for 8-byte elements, which must fit in as much threadgroup memory.
 using SmallWideTile = Tile<32, 32, 8, 64, 4, 4>;
 /// Four SIMD groups of 4 by 4 matrices each, as in MLX's GEMM.
-using SimdgroupTile = Tile<64, 64, 16, 128, 32, 32>;
+using SimdgroupTile = Tile<64, 64, 32, 128, 32, 32>;
 /// One CPU thread: three tiles fill L1, and a share fills half of AVX2's registers.
 using SerialTile = Tile<64, 64, 32, 1, 4, 16>;
 /// The same for 8-byte elements.

@@ -59,6 +59,46 @@ inline void store_in_tile(device T* output, constant Product& product, TilePlace
   }
 }
 
+inline ushort bits_of(ushort element) { return element; }
+inline ushort bits_of(half element) { return as_type<ushort>(element); }
+inline ushort bits_of(Bfloat element) { return element.bits; }
+inline ushort from_bits(ushort bits, ushort) { return bits; }
+inline half from_bits(ushort bits, half) { return as_type<half>(bits); }
+inline Bfloat from_bits(ushort bits, Bfloat) { return Bfloat{bits}; }
+
+template <typename Staged, typename T>
+inline Staged staged(T element, Staged) {
+  return Staged(widen(element));
+}
+inline half staged(half element, half) { return element; }
+
+/// Four elements on their way from device memory.
+template <typename T, bool InPairs = (sizeof(T) == 2)>
+struct Held {
+  Pack<T, 4> pack;
+
+  void load(device const T* first) thread { pack = load_pack<4>(first); }
+  void set(Pack<T, 4> items) thread { pack = items; }
+  T get(uint j) const thread { return pack.item[j]; }
+};
+
+/// 16-bit ones stay as they were loaded. Unpacking them at once would wait for the load.
+template <typename T>
+struct Held<T, true> {
+  Pack<uint, 2> pack;
+
+  void load(device const T* first) thread {
+    pack = load_pack<2>(reinterpret_cast<device const uint*>(first));
+  }
+  void set(Pack<T, 4> items) thread {
+    MK_UNROLL
+    for (uint i = 0; i < 2; ++i) {
+      pack.item[i] = uint(bits_of(items.item[2 * i])) | uint(bits_of(items.item[2 * i + 1])) << 16;
+    }
+  }
+  T get(uint j) const thread { return from_bits(ushort(pack.item[j / 2] >> (j % 2 * 16)), T()); }
+};
+
 /// Moves one factor into threadgroup memory, `Depth` products at a time, through registers, so that
 /// the next slice can be on its way while this one is used. Threads read four neighbours along
 /// whichever axis is nearer in memory, which is why a transposed factor needs no copy.
@@ -76,7 +116,7 @@ struct Stager {
   bool along_depth;
   bool whole;  ///< A pack's elements are adjacent, and the slice's edge is full.
   bool aligned;
-  Pack<T, 4> held[packs];
+  Held<T> held[packs];
 
   // A thread's later packs lie further along the axis that its four neighbours do not.
   uint edge_of(uint pack) const thread {
@@ -105,11 +145,12 @@ struct Stager {
   void fetch(uint depth_size) thread {
     if (aligned && depth_size == Depth) {
       MK_UNROLL
-      for (uint p = 0; p < packs; ++p) held[p] = load_pack<4>(next + long(p) * pack_stride);
+      for (uint p = 0; p < packs; ++p) held[p].load(next + long(p) * pack_stride);
     } else if (whole && depth_size == Depth) {
       MK_UNROLL
-      for (uint i = 0; i < 4 * packs; ++i) {
-        held[i / 4].item[i % 4] = (next + long(i / 4) * pack_stride)[i % 4];
+      for (uint p = 0; p < packs; ++p) {
+        device const T* first = next + long(p) * pack_stride;
+        held[p].set(Pack<T, 4>{{first[0], first[1], first[2], first[3]}});
       }
     } else {
       MK_UNROLL
@@ -118,11 +159,13 @@ struct Stager {
         const int depth_left = int(depth_size) - int(depth_of(p));
         const int count =
             along_depth ? (edge_left > 0 ? depth_left : 0) : (depth_left > 0 ? edge_left : 0);
+        Pack<T, 4> items;
         MK_UNROLL
         for (int j = 0; j < 4; ++j) {
-          held[p].item[j] = narrow<T>(0);
-          if (j < count) held[p].item[j] = next[long(p) * pack_stride + long(j) * item_stride];
+          items.item[j] = narrow<T>(0);
+          if (j < count) items.item[j] = next[long(p) * pack_stride + long(j) * item_stride];
         }
+        held[p].set(items);
       }
     }
     next += slice_stride;
@@ -136,7 +179,7 @@ struct Stager {
     for (uint p = 0; p < packs; ++p) {
       Pack<Staged, 4> values;
       MK_UNROLL
-      for (uint j = 0; j < 4; ++j) values.item[j] = Staged(widen(held[p].item[j]));
+      for (uint j = 0; j < 4; ++j) values.item[j] = staged(held[p].get(j), Staged());
       threadgroup Staged* first = slice + (DepthMajor ? depth_of(p) * Pitch + edge_of(p)
                                                       : edge_of(p) * Pitch + depth_of(p));
       if (along_depth == DepthMajor) {

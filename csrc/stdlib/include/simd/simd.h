@@ -21,4 +21,4 @@ MK_SIMD_MATRICES(float2) MK_SIMD_MATRICES(float3) MK_SIMD_MATRICES(float4)
 #undef MK_SIMD_MATRIX
 #undef MK_SIMD_VECTORS
 #undef MK_SIMD_VECTOR
-// clang-format on
+    // clang-format on
