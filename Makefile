@@ -4,6 +4,7 @@
 #   make test             the C++ tests, then the Python ones
 #   make lint             ruff, mypy, clang-format, clang-tidy and actionlint
 #   make check-apple      what Linux can tell about the Metal back end (docs/apple.md)
+#   make check-corpus     run MLX's kernels, unmodified, on every device
 #   make check-packaging  build wheels, and use them with the checkout gone
 #   make check-sanitizers tests under ASan, UBSan and TSan
 #   make check-all        all of the above but the demo
@@ -17,7 +18,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m pytest -q
 
-.PHONY: demo test install lint check-apple check-packaging check-sanitizers check-all clean
+.PHONY: demo test install lint check-apple check-corpus check-packaging check-sanitizers check-all clean
 .NOTPARALLEL:
 
 demo: install
@@ -43,13 +44,16 @@ check-apple: install .venv/test.group
 	$(MAKE) -C tests/apple PYTHON="$(CURDIR)/$(BIN)/python" stand-in headers cross
 	$(BIN)/metal-kernels check --strict metal/*.metal
 
+check-corpus: install .venv/test.group
+	$(MAKE) -C tests/corpus PYTHON="$(CURDIR)/$(BIN)/python"
+
 check-packaging: .venv/test.group
 	$(PYTEST) tests/packaging
 
 check-sanitizers: .venv/test.group
 	PYTHON=$(CURDIR)/$(BIN)/python bash .ci/sanitizers
 
-check-all: test lint check-apple check-packaging check-sanitizers
+check-all: test lint check-apple check-corpus check-packaging check-sanitizers
 
 clean:
 	rm -rf build .venv
