@@ -133,7 +133,7 @@ class CpuDevice : public Device {
                             grid,
                             arguments,
                             addresses.get(),
-                            kernel.constants().data()};
+                            kernel.constants()};
     if (static_cast<const CpuKernel&>(kernel).sanitized) return sanitizer::run(dispatch);
     const Size3 groups = grid.groups();
     unsigned threads = num_threads(info().cores);

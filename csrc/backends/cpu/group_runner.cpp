@@ -45,7 +45,7 @@ void GroupRunner::bind(const Dispatch& dispatch) {
         reserve(dispatch.arguments[i].padded_size(), dispatch.signature.parameters[i].alignment);
   }
   arguments = addresses_.data();
-  constants = dispatch.constants;
+  constants = reinterpret_cast<const unsigned char*>(dispatch.constants.data());
   std::ranges::copy(dispatch.grid.group_size, dispatch_size);
   std::ranges::copy(dispatch.grid.groups(), groups);
   std::ranges::copy(dispatch.grid.threads, threads);

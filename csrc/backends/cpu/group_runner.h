@@ -4,6 +4,7 @@
 #include <exception>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "abi/cpu.h"
@@ -21,7 +22,7 @@ struct Dispatch {
   const Grid& grid;
   std::span<const Argument> arguments;
   std::span<void* const> addresses;  ///< Of each argument's data; null for threadgroup memory.
-  const void* constants = nullptr;
+  std::string_view constants{};
 };
 
 /// Runs threadgroups, one after another, on one operating-system thread.
