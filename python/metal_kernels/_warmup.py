@@ -36,6 +36,8 @@ _TYPES = ["bool", "float16", "float32"] + [
 ]
 # Long enough that every plan cuts it into chunks.
 _LONG = 1 << 20
+# Wide enough for the largest tiles. Any more, and Metal's plans split into very many launches.
+_WIDE = 1 << 11
 _MAX_BUILDERS = 8
 
 
@@ -52,8 +54,10 @@ def _axis_calls(op: Any, x: Array, y: Array) -> Iterator[Call]:
 
 
 def _product_calls(op: Any, x: Array, y: Array) -> Iterator[Call]:
-    for a, b in [(x[0], y), (x, y[0]), (x[:2, :2], y[:2, :2]), (x[:99, :99], y[:99, :99]), (x, y)]:
-        yield partial(op, a, b)
+    for column in (y[:, 0], y[:, :2]):
+        yield partial(op, x[:, 0], column)
+    for size in (2, 99, _WIDE):
+        yield partial(op, x[:size, :size], y[:size, :size])
     for algorithm in ("naive", "tiled", "simdgroup"):
         yield partial(op, x[:2, :2], y[:2, :2], algorithm=algorithm)
 
@@ -126,7 +130,7 @@ def _warm(ops: list[str], dtypes: list[Any], label: DeviceLike) -> None:
     with contextlib.suppress(Error), np.errstate(all="ignore"):
         device = _core.find_device(label)
         stage = _core.rehearsal_device(device)
-        _build(device, _kernels_used(ops, [empty((_LONG, _LONG), t, device=stage) for t in dtypes]))
+        _build(device, _kernels_used(ops, [empty((_LONG, _WIDE), t, device=stage) for t in dtypes]))
 
 
 def warmup(
