@@ -7,7 +7,7 @@ include("${root}/tests/apple/stand_in/compilers.cmake")
 add_subdirectory("${root}/examples/embedded" example)
 
 # The stand-in runs kernels on the CPU back end.
-file(GLOB runtime "${root}/csrc/runtime/*.cpp" "${root}/csrc/backends/cpu/*.cpp")
+file(GLOB_RECURSE runtime "${root}/csrc/runtime/*.cpp" "${root}/csrc/backends/cpu/*.cpp")
 list(FILTER runtime EXCLUDE REGEX "registry")
 add_library(mk_runtime STATIC ${runtime})
 set_target_properties(mk_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
