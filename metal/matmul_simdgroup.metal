@@ -79,3 +79,4 @@ template <typename T, typename Staged, typename Tuning>
 MK_KERNEL("matmul_simdgroup_float16", matmul_simdgroup<half, half, SimdgroupTile>)
 MK_KERNEL("matmul_simdgroup_bfloat16", matmul_simdgroup<Bfloat, float, SimdgroupTile>)
 MK_KERNEL("matmul_simdgroup_float32", matmul_simdgroup<float, float, SimdgroupTile>)
+MK_KERNEL("matmul_simdgroup_large_float16", matmul_simdgroup<half, half, LargeSimdgroupTile>)

@@ -8,6 +8,10 @@ enum {
   kSimdWidth = 32,
   /// The most threads in a group of a fold kernel, which sizes its threadgroup memory.
   kMaxFoldGroup = 256,
+  /// Packs that a lane of a fold reads before it uses any, which keeps that many loads in flight.
+  kFoldBatch = 4,
+  /// The same for the rows of a column scan.
+  kScanBatch = 8,
   /// Accumulators that a serial column kernel keeps: a page of floats, which stays in L1.
   kSerialColumnBytes = 4096,
 };
@@ -39,6 +43,9 @@ using SmallTile = Tile<64, 64, 16, 256, 4, 4>;
 using SmallWideTile = Tile<32, 32, 8, 64, 4, 4>;
 /// Four SIMD groups of 4 by 4 matrices each, as in MLX's GEMM.
 using SimdgroupTile = Tile<64, 64, 32, 128, 32, 32>;
+/// Twice the products for each value staged, and half the barriers. It takes all of NVIDIA's
+/// registers.
+using LargeSimdgroupTile = Tile<128, 64, 64, 128, 64, 32>;
 /// One CPU thread: three tiles fill L1, and a share fills half of AVX2's registers.
 using SerialTile = Tile<64, 64, 32, 1, 4, 16>;
 /// The same for 8-byte elements.

@@ -175,19 +175,23 @@ struct Stager {
   /// for each place on the edge.
   template <bool DepthMajor, uint Pitch, typename Staged>
   void stage(threadgroup Staged* slice) const thread {
+    threadgroup Staged* first = slice + (DepthMajor ? depth * Pitch + edge : edge * Pitch + depth);
+    constexpr uint kRowLength = DepthMajor ? Edge : Depth, kRows = DepthMajor ? Depth : Edge;
+    if (along_depth == DepthMajor) {
+      MK_UNROLL
+      for (uint i = 0; i < 4 * packs; ++i) {
+        first[i % 4 * Pitch + i / 4 * (4 * Threads / kRows)] =
+            staged(held[i / 4].get(i % 4), Staged());
+      }
+      return;
+    }
     MK_UNROLL
     for (uint p = 0; p < packs; ++p) {
       Pack<Staged, 4> values;
       MK_UNROLL
       for (uint j = 0; j < 4; ++j) values.item[j] = staged(held[p].get(j), Staged());
-      threadgroup Staged* first = slice + (DepthMajor ? depth_of(p) * Pitch + edge_of(p)
-                                                      : edge_of(p) * Pitch + depth_of(p));
-      if (along_depth == DepthMajor) {
-        MK_UNROLL
-        for (uint j = 0; j < 4; ++j) first[j * Pitch] = values.item[j];
-      } else {
-        *reinterpret_cast<threadgroup Pack<Staged, 4>*>(first) = values;
-      }
+      *reinterpret_cast<threadgroup Pack<Staged, 4>*>(first + p * (4 * Threads / kRowLength) *
+                                                                  Pitch) = values;
     }
   }
 };

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from metal_kernels import _core
 from support import data
 from support.data import DTYPES, FLOATS, sample
 from support.oracle import assert_equal, check, on_device
@@ -70,6 +71,17 @@ def test_results_large_enough_for_the_large_tile(target, k):
     a, b = sample((1412, k), seed=1), sample((k, 1416), seed=2)
     check_matmul(target, a, b, "tiled")
     check_matmul(target, b.T, a.T, "tiled")
+
+
+@pytest.mark.parametrize("k", [64, 69])
+def test_results_large_enough_for_the_large_simdgroup_tile(device, k):
+    a, b = sample((1028, k), "float16", seed=1), sample((k, 964), "float16", seed=2)
+    _core.override_tuning("cuda")
+    try:
+        for right in (b, b.T.copy().T):
+            check(device, "matmul", a, right)
+    finally:
+        _core.override_tuning(None)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "uint16"])

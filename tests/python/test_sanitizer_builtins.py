@@ -64,8 +64,9 @@ def run_products(dtype):
 
 
 def run_large_tiles():
-    a, out = np.ones((1409, 9), "float32"), np.ones((1409, 1409), "float32")
-    mk.matmul(a, a.T, algorithm="tiled", out=out, device="cpu")
+    for size, dtype in [(1409, "float32"), (961, "float16")]:
+        a, out = np.ones((size, 9), dtype), np.ones((size, size), dtype)
+        mk.matmul(a, a.T, out=out, device="cpu")
 
 
 def run_scan_of_three_levels():

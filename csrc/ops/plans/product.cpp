@@ -67,21 +67,28 @@ Tiling choose_tiling(const Matmul& matmul, const Tuning& tuning) {
   const Algorithm algorithm = choose_algorithm(matmul, tuning);
   const bool wide = size_of(matmul.dtype) == 8;
   const auto fits = [&](const Tiling& tiling) { return tiling.threads <= tuning.group_size; };
+  const auto fills_device = [&](const Tiling& tiling) {
+    return fits(tiling) && std::min(matmul.m.extent, matmul.n.extent) > SmallTile::rows &&
+           count_tiles(matmul, tiling) >= tuning.large_tiles_from;
+  };
   constexpr Tiling kNaive = {"matmul_naive", 1, 1, 0};
   constexpr Tiling kSimdgroup = tiling_of<SimdgroupTile>("matmul_simdgroup");
+  constexpr Tiling kLargeSimdgroup = tiling_of<LargeSimdgroupTile>("matmul_simdgroup_large");
   constexpr Tiling kLarge = tiling_of<LargeTile>("matmul_large");
 
   if (algorithm == Algorithm::naive) return kNaive;
-  if (algorithm == Algorithm::simdgroup && fits(kSimdgroup)) return kSimdgroup;
+  if (algorithm == Algorithm::simdgroup && fits(kSimdgroup)) {
+    // Staging a transposed `a` has bank conflicts, which grow with the tile's height.
+    const bool a_is_by_rows = spacing(matmul.k, kFirst) <= spacing(matmul.m, kFirst);
+    const bool large =
+        matmul.dtype == DType::float16 && a_is_by_rows && fills_device(kLargeSimdgroup);
+    return large ? kLargeSimdgroup : kSimdgroup;
+  }
   if (tuning.serial) {
     return wide ? tiling_of<SerialWideTile>("matmul_serial")
                 : tiling_of<SerialTile>("matmul_serial");
   }
-  if (matmul.dtype == DType::float32 && fits(kLarge) &&
-      std::min(matmul.m.extent, matmul.n.extent) > SmallTile::rows &&
-      count_tiles(matmul, kLarge) >= tuning.large_tiles_from) {
-    return kLarge;
-  }
+  if (matmul.dtype == DType::float32 && fills_device(kLarge)) return kLarge;
   const Tiling small =
       wide ? tiling_of<SmallWideTile>("matmul_small") : tiling_of<SmallTile>("matmul_small");
   return fits(small) ? small : kNaive;

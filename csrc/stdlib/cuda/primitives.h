@@ -162,18 +162,19 @@ struct MatrixSpare {
 /// Adds the product of two 8 x 8 matrices of 16-bit floats to one of floats. In all three, lane l
 /// holds columns 2 * (l % 4) and the next of row l / 4.
 ///
-/// The instruction has 16 rows. The last 8 add zero to `spare`, which each total keeps for itself:
-/// sharing those registers would make every product wait for the one before.
+/// The instruction has 16 rows. The last 8 add to `spare`, which nothing reads and each total keeps
+/// for itself: sharing those registers would make every product wait for the one before. Their
+/// factor is left unset, since a zero would have to be moved into the register next to each `a`.
 template <bool IsBfloat>
 void multiply_accumulate(unsigned a, unsigned b, float& first, float& second, MatrixSpare& spare) {
   // The instruction wants b by columns.
   asm("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(b));
-#define MK_MMA(type)                                                     \
-  asm("mma.sync.aligned.m16n8k8.row.col.f32." type "." type              \
-      ".f32 "                                                            \
-      "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"              \
-      : "+f"(first), "+f"(second), "+f"(spare.first), "+f"(spare.second) \
-      : "r"(a), "r"(0), "r"(b))
+#define MK_MMA(type)                                                         \
+  asm("{ .reg .b32 any; mma.sync.aligned.m16n8k8.row.col.f32." type "." type \
+      ".f32 "                                                                \
+      "{%0, %1, %2, %3}, {%4, any}, {%5}, {%0, %1, %2, %3}; }"               \
+      : "+f"(first), "+f"(second), "+f"(spare.first), "+f"(spare.second)     \
+      : "r"(a), "r"(b))
   if constexpr (IsBfloat) {
     MK_MMA("bf16");
   } else {
