@@ -16,11 +16,14 @@ inline Bits negative_mask(Bits bits, Settings settings) {
 template <bool MergeZeros, typename Bits>
 inline Bits key_of(Bits bits, Settings settings) {
   if (sizeof(Bits) != 2 && sizeof(Bits) != 4) return Bits(bits ^ Bits(settings.flip));
-  const Bits negative = negative_mask(bits, settings);
-  const Bits ordered = Bits(Bits(bits ^ negative) + (MergeZeros ? Bits(negative & 1) : Bits(0)));
-  const Bits magnitude = settings.infinity != 0 ? Bits(settings.magnitude) : Bits(0);
-  const Bits nan = Bits(bits & magnitude) > Bits(settings.infinity) ? Bits(~Bits(0)) : Bits(0);
-  return Bits(Bits(ordered ^ Bits(settings.flip)) | nan);
+  // Signed, because CPUs' vector units compare nothing else.
+  using Signed = metal::make_signed_t<Bits>;
+  constexpr Bits kSign = Bits(Bits(1) << (8 * sizeof(Bits) - 1));
+  const bool is_float = settings.infinity != 0;
+  const bool negative = Signed(bits) < Signed(is_float ? Bits(0) : kSign);
+  const Bits ordered = negative ? Bits(kSign - bits - (MergeZeros ? 0 : 1)) : bits;
+  const bool nan = Signed(bits & (is_float ? Bits(~kSign) : Bits(0))) > Signed(settings.infinity);
+  return Bits(Bits(ordered ^ Bits(settings.flip)) | (nan ? Bits(~Bits(0)) : Bits(0)));
 }
 
 template <typename Bits>
@@ -73,6 +76,35 @@ struct ArgExtreme {
                     Settings settings) {
     const ulong index = ulong(positions.first + long(best.index) * positions.stride);
     store_finalist(output, offset, Finalist{best.key, index}, settings);
+  }
+};
+
+/// `key_of<true>` for the two 16-bit elements of a word at once. No sum carries out of its half.
+inline uint keys_of_pair(uint pair, Settings settings) {
+  constexpr uint kBoth = 0x10001u;
+  const uint floats = settings.infinity != 0 ? kBoth : 0;
+  const uint negative = (pair >> 15) & floats;
+  const uint ordered = (pair ^ negative * 0x7fffu ^ kBoth * 0x8000u) + negative;
+  const uint beyond =
+      (pair & kBoth * 0x7fffu) + kBoth * ((0x7fffu - uint(settings.infinity)) & 0x7fffu);
+  const uint nan = (beyond >> 15) & floats;
+  return (ordered ^ kBoth * ((uint(settings.flip) ^ 0x8000u) & 0xffffu)) | nan * 0xffffu;
+}
+
+/// One at a time, 16-bit elements take a GPU longer to rank than to read. With its place below its
+/// key, an element needs only one comparison, and the first of equals wins.
+template <uint N>
+struct PackFolder<ArgExtreme<ushort>, N> {
+  static Candidate<ushort, uint> fold(Line<ArgExtreme<ushort>> line, uint i) {
+    const Pack<uint, N / 2> x = load_pack<N / 2>(reinterpret_cast<device const uint*>(line.a + i));
+    uint best = 0;
+    MK_UNROLL
+    for (uint j = 0; j < N; j += 2) {
+      const uint keys = keys_of_pair(x.item[j / 2], line.settings);
+      best = metal::max(best, (keys << 16) | (N - 1 - j));
+      best = metal::max(best, (keys & 0xffff0000u) | (N - 2 - j));
+    }
+    return Candidate<ushort, uint>{ushort(best >> 16), i + (N - 1) - (best & (N - 1))};
   }
 };
 

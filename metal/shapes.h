@@ -25,7 +25,6 @@ struct Axis {
 /// Turns a flat index into an offset for each operand. The first axis varies fastest.
 struct Layout {
   int64_t origin[kOperands];
-  uint64_t rank;
   Axis axes[kMaxAxes];
 };
 

@@ -24,7 +24,7 @@ struct Tuning {
   uint32_t fold_rows_per_lane;
   /// A launch above this, in bytes moved or their equal in arithmetic, is split.
   uint64_t max_work_per_launch;
-  /// Where there are this many large tiles or more, float32 products use them.
+  /// Where there are this many large tiles or more, float32 and float16 products use them.
   uint64_t large_tiles_from;
   bool simdgroup_for_float16;
   bool simdgroup_for_other_floats;
@@ -55,8 +55,8 @@ constexpr Tuning kCudaTuning = {
     .group_size = 256,
     .threads_to_fill = 1 << 18,
     .map_packs_per_lane = 2,
-    .fold_packs_per_lane = 16,
-    .fold_rows_per_lane = 32,
+    .fold_packs_per_lane = 32,
+    .fold_rows_per_lane = 64,
     .max_work_per_launch = kNoLimit,
     .large_tiles_from = 128,
     .simdgroup_for_float16 = true,

@@ -87,20 +87,23 @@ inline Job block_job(constant Sweep& sweep, ulong thread_number) {
   return find_job<true>(sweep, thread_number);
 }
 
-/// Narrows a job's block to the N columns that this thread takes.
+/// Narrows a job's block to the columns that this thread takes: N neighbours, or if `interleaved`,
+/// one in each of N runs, so that neighbouring threads take neighbouring columns.
 template <uint N>
-inline Job own_columns(constant Sweep& sweep, Job job) {
-  const uint first = job.column_lane * N;
-  job.columns = first < job.columns ? metal::min(job.columns - first, N) : 0;
+inline Job own_columns(constant Sweep& sweep, Job job, bool interleaved = false) {
+  const uint first = interleaved ? job.column_lane : job.column_lane * N;
+  const uint gap_log2 = interleaved ? sweep.column_lanes_log2 : 0;
+  job.columns =
+      first < job.columns ? metal::min(((job.columns - first - 1) >> gap_log2) + 1, N) : 0;
   job.at.of[kFirst] += long(first) * sweep.across.stride[kFirst];
   job.at.of[kSecond] += long(first) * sweep.across.stride[kSecond];
   job.at.of[kOutput] += long(first) * sweep.across.stride[kOutput];
   return job;
 }
 
-/// Whether a thread's N columns of an operand form a pack in every row.
+/// Whether, in every row, the job's first column of an operand starts a pack.
 template <uint N>
-inline bool columns_are_packs(constant Sweep& sweep, Job job, uint operand) {
-  return job.columns == N && sweep.across.stride[operand] == 1 &&
+inline bool rows_start_packs(constant Sweep& sweep, Job job, uint operand) {
+  return sweep.across.stride[operand] == 1 &&
          starts_pack<N>(job.at.of[operand] | sweep.along.stride[operand]);
 }

@@ -32,6 +32,13 @@ inline Candidate<Key, Index> from_lane(Candidate<Key, Index> value, ushort lane)
   return Candidate<Key, Index>{key, from_lane(value.index, lane)};
 }
 
+template <typename T, uint N>
+inline Pack<T, N> from_lane(Pack<T, N> pack, ushort lane) {
+  MK_UNROLL
+  for (uint j = 0; j < N; ++j) pack.item[j] = from_lane(pack.item[j], lane);
+  return pack;
+}
+
 /// Folds each aligned run of `lanes` lanes, a power of two up to the SIMD width, into its first.
 template <typename Op, typename Acc>
 inline Acc simd_fold(Acc mine, uint lanes, uint simd_lane) {
@@ -56,12 +63,13 @@ inline Acc threadgroup_fold(Acc mine, uint lanes, threadgroup Acc* partials, uin
   return simd_fold<Op>(partial, simd_groups, simd_lane);
 }
 
-/// Gives each lane the fold of its run's lanes up to and including itself.
+/// Gives each lane the fold of its run's lanes up to and including itself, taking only those that
+/// are a multiple of `step` before it.
 template <typename Op, typename Acc>
-inline Acc simd_scan(Acc mine, uint lanes, uint simd_lane) {
+inline Acc simd_scan(Acc mine, uint lanes, uint step, uint simd_lane) {
   const uint lane = simd_lane & (lanes - 1);
   MK_NO_UNROLL
-  for (uint gap = 1; gap < lanes; gap *= 2) {
+  for (uint gap = step; gap < lanes; gap *= 2) {
     const Acc earlier = from_lane(mine, ushort(lane >= gap ? simd_lane - gap : simd_lane));
     if (lane >= gap) mine = Op::combine(earlier, mine);
   }

@@ -66,6 +66,25 @@ inline void store_column(device uchar* output, constant Sweep& sweep, Job job, u
   Op::store(output, offset, total, positions, settings);
 }
 
+/// Stores the results for all of a job's columns.
+template <typename Op>
+inline void store_columns(device uchar* output, constant Sweep& sweep, Job job,
+                          thread const typename Op::Acc* totals, Settings settings) {
+  if (settings.format == kFormatFloat32 && sweep.across.stride[kOutput] == 1) {
+    // With the format and the stride known, a CPU's compiler vectorises this. No op that stores
+    // floats needs positions.
+    settings.format = kFormatFloat32;
+    MK_NO_UNROLL
+    for (long j = 0; j < job.columns; ++j) {
+      Op::store(output, job.at.of[kOutput] + j, totals[j], Positions{}, settings);
+    }
+    return;
+  }
+  MK_NO_UNROLL
+  for (uint j = 0; j < job.columns; ++j)
+    store_column<Op>(output, sweep, job, j, totals[j], settings);
+}
+
 // `any` and `all` get a notice board as their second buffer. A job that finds the answer posts the
 // launch's ticket there, and jobs that start later skip their work. Other ops have no board.
 

@@ -17,9 +17,8 @@ inline Scaled scaled(Scaled value) { return value; }
 inline Scaled scaled(float value) {
   const uint bits = as_type<uint>(value);
   const int biased = int((bits >> 23) & 0xffu);
-  const bool normal = biased != 0 && biased != 0xff;
-  const uint digits = normal ? (bits & 0x807fffffu) | 0x3f800000u : bits;
-  return Scaled{as_type<float>(digits), float(normal ? biased - 127 : 0)};
+  const int exponent = biased == 0 || biased == 0xff ? 0 : biased - 127;
+  return Scaled{as_type<float>(bits - (uint(exponent) << 23)), float(exponent)};
 }
 
 inline Scaled times(Scaled a, Scaled b) {

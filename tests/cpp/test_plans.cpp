@@ -65,14 +65,22 @@ TEST(Plans, ThinAndWideArraysFillAGpuAsSquareOnesDo) {
       EXPECT_GE(threads_in(sum.launches.front()), kCudaTuning.threads_to_fill);
       EXPECT_LE(sum.launches.size(), 3U);
       const Plan cumsum = plan_cumsum(rows, kElements / rows, axis, kCudaTuning);
-      EXPECT_GE(threads_in(cumsum.launches.back()), kCudaTuning.threads_to_fill / 2);
+      EXPECT_GE(threads_in(cumsum.launches.back()), kCudaTuning.threads_to_fill / 8);
     }
   }
 }
 
-TEST(Plans, ASmallReductionIsOneLaunch) {
+TEST(Plans, ASmallReductionOrScanIsOneLaunch) {
   for (const int axis : {0, 1}) {
     EXPECT_EQ(plan_sum(1000, 1000, axis, kCudaTuning).launches.size(), 1U);
+    EXPECT_EQ(plan_cumsum(1000, 1000, axis, kCudaTuning).launches.size(), 1U);
+  }
+}
+
+TEST(Plans, AScanOfALargeSquareReadsItOnce) {
+  for (const int axis : {0, 1}) {
+    EXPECT_EQ(plan_cumsum(8192, 8192, axis, kCudaTuning).launches.size(), 1U);
+    EXPECT_EQ(plan_cumsum(8191, 8193, axis, kCudaTuning).launches.size(), 1U);
   }
 }
 

@@ -103,6 +103,27 @@ def test_the_first_of_equal_elements_wins(target, op):
         assert getattr(mk, op)(np.array(zeros, "f4"), device=target) == 0
 
 
+@pytest.mark.parametrize("dtype", [t for t in DTYPES if np.dtype(t).itemsize == 2], ids=str)
+@pytest.mark.parametrize("op", RANKINGS)
+def test_16_bit_elements_rank_rightly_whatever_their_bits(target, op, dtype):
+    """Each row draws on a few values around two points where a sign or a NaN begins."""
+    random = np.random.default_rng(0)
+    points = random.choice([0, 0x3C00, 0x7C00, 0x7F80, 0x8000, 0xFC00, 0xFF80], (500, 2))
+    near = np.take_along_axis(points, random.integers(0, 2, (500, 24)), 1)
+    bits = near + random.integers(-1, 2, near.shape) * (random.random(near.shape) < 0.1)
+    for x in (bits, random.permutation(2**16).reshape(-1, 8)):
+        check(target, op, x.astype("uint16").view(dtype), axis=1)
+
+
+@pytest.mark.parametrize("op", ["sum", *SCANS])
+@pytest.mark.parametrize("dtype", ["float16", "float32", "int8"])
+def test_columns_of_every_width_and_alignment(target, op, dtype):
+    x = input_for(op, (150, 136), dtype)
+    for rows, columns in [(9, 136), (150, 136), (150, 133), (150, 65), (150, 30), (150, 2)]:
+        for part in (x[:rows, :columns], x[:rows, -columns:], x[:rows, :columns].copy()):
+            check(target, op, part, axis=0)
+
+
 @pytest.mark.parametrize("dtype", ["bool", "float16", "float32", "int64"])
 def test_any_and_all_find_a_single_element(target, dtype):
     size = 100_003

@@ -7,21 +7,16 @@
 namespace mk {
 namespace {
 
-// A lane wants this many loads in flight, and then pays for the fold across lanes only once.
-constexpr uint64_t kLeastPerLane = 4;
-// Eight packs are a cache line.
-constexpr uint64_t kLanesPerCacheLine = 8;
-
 /// `copies` is how many times over the launch does these lines' work.
 Split split_rows(const Lines& lines, uint64_t copies, size_t element_size, const Tuning& tuning) {
   const uint64_t pack = pack_length(element_size);
   const uint64_t packs = divide_up(lines.along.extent, pack);
   const uint64_t most = tuning.fold_packs_per_lane;
   uint64_t per_lane = power_of_two(packs * count_of(lines.rest) * copies / tuning.threads_to_fill,
-                                   kLeastPerLane, most);
+                                   kFoldBatch, most);
   const uint64_t lanes =
-      power_of_two(divide_up(packs, per_lane), power_of_two(packs / 2, 1, kLanesPerCacheLine),
-                   tuning.group_size);
+      power_of_two(divide_up(packs, per_lane),
+                   power_of_two(packs / kFoldBatch, 1, kLanesPerCacheLine / 2), tuning.group_size);
   if (packs <= lanes * most) per_lane = most;  // Idle cores cost less than a second launch.
   return {.chunk_length = lanes * per_lane * pack, .lanes = lanes};
 }
@@ -35,13 +30,14 @@ Split split_columns(const Lines& lines, uint64_t copies, size_t element_size,
   const uint64_t most = tuning.fold_rows_per_lane;
   const uint64_t column_lanes = power_of_two(
       packs, 1,
-      threads_across < tuning.threads_to_fill ? kLanesPerCacheLine : uint64_t{kSimdWidth});
+      threads_across < tuning.threads_to_fill ? fewest_column_lanes(length * threads_across, tuning)
+                                              : uint64_t{kSimdWidth});
   const uint64_t lanes_to_fill =
-      std::min(tuning.threads_to_fill / threads_across, length / kLeastPerLane);
+      std::min(tuning.threads_to_fill / threads_across, length / kFoldBatch);
   const uint64_t lanes = power_of_two(std::max(lanes_to_fill, divide_up(length, most)), 1,
                                       tuning.group_size / column_lanes);
   uint64_t per_lane =
-      power_of_two(length * threads_across / tuning.threads_to_fill, kLeastPerLane, most);
+      power_of_two(length * threads_across / tuning.threads_to_fill, kFoldBatch, most);
   if (length <= lanes * most) per_lane = most;
   return {lanes * per_lane, lanes, column_lanes, pack};
 }

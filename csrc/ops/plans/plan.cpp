@@ -66,7 +66,6 @@ Layout layout_of(const Origins& origins, const Axes& axes) {
   }
   Layout layout{};
   std::ranges::copy(origins, layout.origin);
-  layout.rank = axes.size();
   std::ranges::copy(axes, layout.axes);
   return layout;
 }

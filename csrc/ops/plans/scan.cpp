@@ -14,37 +14,54 @@ constexpr uint64_t kLongestChain = 1 << 16;
 
 // What one job scans in about the time that two more launches would take.
 constexpr uint64_t kShortRow = 4096;
-constexpr uint64_t kShortColumn = 64;
+constexpr uint64_t kFewPasses = 4;
 
-/// The chunk length on a GPU, where each line has `threads` of its own when it is not cut.
-uint64_t gpu_chunk(uint64_t length, uint64_t threads, uint64_t shortest, uint64_t longest,
-                   const Tuning& tuning) {
-  if (threads >= tuning.threads_to_fill / 2 && length <= kLongestChain) return length;
-  return power_of_two(length * threads / tuning.threads_to_fill, shortest, longest);
+Split split_serial(const Lines& lines, const Scan& scan, const Tuning& tuning) {
+  const uint64_t length = lines.along.extent;
+  const uint64_t cut = lines.across ? tuning.fold_rows_per_lane : kSerialFoldChunk;
+  return {.chunk_length = length <= kLongestChain ? length : cut,
+          .columns_per_lane =
+              lines.across ? kSerialColumnBytes / scan.totals.first.accumulator_size : 1};
+}
+
+Split split_along(const Lines& lines, const Scan& scan, const Tuning& tuning) {
+  const uint64_t length = lines.along.extent;
+  const uint64_t lanes =
+      power_of_two(divide_up(length, pack_length(scan.result_size)), 1, kSimdWidth);
+  const uint64_t threads = lanes * count_of(lines.rest);
+  if (length <= kShortRow || (threads >= tuning.threads_to_fill / 2 && length <= kLongestChain)) {
+    return {length, lanes};
+  }
+  return {power_of_two(length * threads / tuning.threads_to_fill, kShortRow / 4, kShortRow), lanes};
+}
+
+Split split_down(const Lines& lines, const Scan& scan, const Tuning& tuning) {
+  const uint64_t pack = pack_length(scan.totals.first.accumulator_size);
+  const uint64_t packs = divide_up(lines.columns(), pack);
+  const uint64_t threads_across = packs * count_of(lines.rest);
+  const uint64_t length = lines.along.extent;
+  const uint64_t batches = divide_up(length, kScanBatch);
+  // Each thread holds a whole batch, so fewer of them fill the device.
+  const uint64_t to_fill = tuning.threads_to_fill / 4;
+  // Misaligned rows share the cache lines at a job's edges with its neighbours, so they go wider.
+  const uint64_t widening = lines.along.stride[kOutput] % static_cast<int64_t>(pack) != 0 ? 2 : 1;
+  const uint64_t narrowest =
+      power_of_two(packs, 1, fewest_column_lanes(length * threads_across, tuning) * widening);
+  const uint64_t lanes =
+      power_of_two(std::min(to_fill / threads_across, batches), 1, tuning.group_size / narrowest);
+  const uint64_t column_lanes =
+      power_of_two(packs, 1, std::min<uint64_t>(kSimdWidth, tuning.group_size / lanes));
+  if (batches <= lanes * kFewPasses ||
+      (threads_across * lanes >= to_fill / 2 && length <= kLongestChain)) {
+    return {length, lanes, column_lanes, pack};
+  }
+  const uint64_t passes = power_of_two(batches * threads_across / to_fill, 1, kFewPasses);
+  return {passes * lanes * kScanBatch, lanes, column_lanes, pack};
 }
 
 Split split_scan(const Lines& lines, const Scan& scan, const Tuning& tuning) {
-  const uint64_t length = lines.along.extent;
-  const uint64_t count = count_of(lines.rest);
-  if (tuning.serial) {
-    const uint64_t cut = lines.across ? tuning.fold_rows_per_lane : kSerialFoldChunk;
-    return {.chunk_length = length <= kLongestChain ? length : cut,
-            .columns_per_lane =
-                lines.across ? kSerialColumnBytes / scan.totals.first.accumulator_size : 1};
-  }
-  if (lines.across) {
-    const uint64_t pack = pack_length(scan.result_size);
-    const uint64_t packs = divide_up(lines.columns(), pack);
-    const uint64_t chunk =
-        length <= kShortColumn
-            ? length
-            : gpu_chunk(length, packs * count, kShortColumn / 4, kShortColumn, tuning);
-    return {chunk, 1, power_of_two(packs, 1, kSimdWidth), pack};
-  }
-  const uint64_t lanes =
-      power_of_two(divide_up(length, pack_length(scan.result_size)), 1, kSimdWidth);
-  if (length <= kShortRow) return {length, lanes};
-  return {gpu_chunk(length, lanes * count, kShortRow / 4, kShortRow, tuning), lanes};
+  if (tuning.serial) return split_serial(lines, scan, tuning);
+  return (lines.across ? split_down : split_along)(lines, scan, tuning);
 }
 
 void add_scan(Plan& plan, const Scan& scan, const Space& others, const Axis& along,

@@ -76,6 +76,10 @@ int64_t lay_out_partials(Lines& lines, uint64_t chunks, size_t operand) {
   return chunk_stride;
 }
 
+uint64_t fewest_column_lanes(uint64_t packs, const Tuning& tuning) {
+  return packs <= tuning.threads_to_fill ? 2 : kLanesPerCacheLine;
+}
+
 uint64_t power_of_two(uint64_t value, uint64_t lowest, uint64_t highest) {
   return std::min(std::max(std::bit_ceil(value), lowest), highest);
 }

@@ -7,6 +7,9 @@
 
 namespace mk {
 
+/// Eight packs are a cache line.
+constexpr uint64_t kLanesPerCacheLine = 8;
+
 /// An array as lines `along` one axis. If another axis is nearer in memory, jobs take several
 /// columns `across` it, so that their accesses stay contiguous.
 struct Lines {
@@ -41,6 +44,10 @@ std::string_view split_suffix(const Lines& lines, const Tuning& tuning);
 /// Lays out one result for each chunk of each line, as `operand`, in the order jobs produce them.
 /// Sets that operand's strides in `lines`, and returns the stride from chunk to chunk.
 int64_t lay_out_partials(Lines& lines, uint64_t chunks, size_t operand);
+
+/// The fewest column lanes to give a job, in a launch that reads this many `packs`. Narrow jobs
+/// spread over more of a GPU, but only data in its cache is read well in less than whole lines.
+uint64_t fewest_column_lanes(uint64_t packs, const Tuning& tuning);
 
 /// `value`, rounded up to a power of two and kept between two others.
 uint64_t power_of_two(uint64_t value, uint64_t lowest, uint64_t highest);

@@ -44,7 +44,8 @@ def result_dtype(op, operands, options):
 
 
 def widened(x):
-    return np.asarray(x).astype(np.float64)
+    with np.errstate(invalid="ignore"):  # For signalling NaNs.
+        return np.asarray(x).astype(np.float64)
 
 
 def allowed_error(op, operands, options, exact):

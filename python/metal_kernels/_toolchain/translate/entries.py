@@ -116,7 +116,9 @@ def _cuda_entry(source: Source, entry: Entry) -> str:
         arguments.append(f"{passing}::address(argument_{number})")
     declarations = (kernel.declaration, kernel.function.declaration)
     has_limit = any(GROUP_LIMIT in read_attributes(source, item.span) for item in declarations)
-    bounds = f"__launch_bounds__({launcher}::mk_max_group_size) " if has_limit else ""
+    # As in Metal, the limit frees registers. Without the 1, NVIDIA's compiler would save them by
+    # putting off loads.
+    bounds = f"__launch_bounds__({launcher}::mk_max_group_size, 1) " if has_limit else ""
     return (
         f'{line_directive(source.tokens[kernel.name])}extern "C" __global__ void {bounds}'
         f"{entry.cuda_symbol}({', '.join(parameters)}) "

@@ -1,0 +1,25 @@
+// Folding a few elements whose order is known, which some accumulators do more cheaply.
+#pragma once
+
+#include "lanes.h"
+
+/// Adds the next element to a part of at most eight.
+template <typename Op, typename Acc>
+inline Acc combine_in_order(Acc earlier, Acc later) {
+  return Op::combine(earlier, later);
+}
+
+/// Knowing the order saves comparing the indices.
+template <typename Op, typename Key>
+inline Candidate<Key, uint> combine_in_order(Candidate<Key, uint> earlier,
+                                             Candidate<Key, uint> later) {
+  const bool wins = later.key > earlier.key;
+  return Candidate<Key, uint>{wins ? later.key : earlier.key, wins ? later.index : earlier.index};
+}
+
+/// So few floats cannot take the digits out of range.
+template <typename Op>
+inline Scaled combine_in_order(Scaled earlier, Scaled later) {
+  if (metal::is_same_v<typename Op::In, Scaled>) return times(earlier, later);
+  return Scaled{earlier.digits * later.digits, earlier.exponent + later.exponent};
+}
