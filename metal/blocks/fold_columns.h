@@ -94,7 +94,7 @@ kernel void fold_columns_serial(device const typename Op::In* first,
 
   Acc totals[N];
   MK_NO_UNROLL
-  for (uint j = 0; j < job.columns; ++j) totals[j] = Op::identity();
+  for (uint j = 0; j < job.columns; ++j) totals[j] = before_first(Op::identity());
   uint done = 0;
   if (a_across == 1 && (!Op::paired || b_across == 0)) {
     // Several rows at once keep several streams from memory going.
@@ -103,14 +103,14 @@ kernel void fold_columns_serial(device const typename Op::In* first,
     for (; done + kRows <= job.count; done += kRows) {
       MK_NO_UNROLL
       for (long j = 0; j < job.columns; ++j) {
-        Acc part = line.lift(long(done) * line.a_stride + j, long(done) * line.b_stride, done);
+        Acc total = totals[j];
         MK_UNROLL
-        for (uint row = 1; row < kRows; ++row) {
+        for (uint row = 0; row < kRows; ++row) {
           const long i = long(done) + row;
-          part = combine_in_order<Op>(part,
-                                      line.lift(i * line.a_stride + j, i * line.b_stride, uint(i)));
+          const Acc item = line.lift(i * line.a_stride + j, i * line.b_stride, uint(i));
+          total = row + 1 < kRows ? combine_in_order<Op>(total, item) : Op::combine(total, item);
         }
-        totals[j] = Op::combine(totals[j], part);
+        totals[j] = total;
       }
     }
   }

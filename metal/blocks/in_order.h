@@ -3,7 +3,18 @@
 
 #include "lanes.h"
 
-/// Adds the next element to a part of at most eight.
+/// The total to start from, for a thread that takes a chunk from its element 0 on.
+template <typename Acc>
+inline Acc before_first(Acc identity) {
+  return identity;
+}
+
+template <typename Key>
+inline Candidate<Key, uint> before_first(Candidate<Key, uint> identity) {
+  return Candidate<Key, uint>{identity.key, 0};
+}
+
+/// Adds the next element. At least every eighth step must be the op's own `combine`.
 template <typename Op, typename Acc>
 inline Acc combine_in_order(Acc earlier, Acc later) {
   return Op::combine(earlier, later);

@@ -32,9 +32,14 @@ inline float fold_run(Line<Op> line, uint count, float identity) {
     float block[kLanes];
     for (uint j = 0; j < kLanes; ++j) block[j] = identity;
     if (line.dense()) {
+      // Half of the lanes read each half of the chunk, since two streams come faster from memory.
+      constexpr uint kHalf = kLanes / 2;
       MK_NO_UNROLL
-      for (ulong i = start; i < end; i += kLanes) {
-        for (uint j = 0; j < kLanes; ++j) block[j] = Op::combine(block[j], line.dense_at(i + j));
+      for (ulong i = start / 2; i < end / 2; i += kHalf) {
+        for (uint j = 0; j < kHalf; ++j) block[j] = Op::combine(block[j], line.dense_at(i + j));
+        for (uint j = 0; j < kHalf; ++j) {
+          block[kHalf + j] = Op::combine(block[kHalf + j], line.dense_at(whole / 2 + i + j));
+        }
       }
       for (uint j = 0; j < kLanes; ++j) totals[j] = Op::combine(totals[j], block[j]);
     } else {

@@ -16,9 +16,10 @@ inline Scaled scaled(Scaled value) { return value; }
 
 inline Scaled scaled(float value) {
   const uint bits = as_type<uint>(value);
-  const int biased = int((bits >> 23) & 0xffu);
-  const int exponent = biased == 0 || biased == 0xff ? 0 : biased - 127;
-  return Scaled{as_type<float>(bits - (uint(exponent) << 23)), float(exponent)};
+  constexpr int kStep = 1 << 23;  // From one exponent to the next.
+  const bool normal = ((bits + kStep) & 0x7f000000u) != 0;
+  const int exponent = normal ? int(bits & 0x7f800000u) - 127 * kStep : 0;
+  return Scaled{as_type<float>(bits - uint(exponent)), float(exponent) * (1.0f / kStep)};
 }
 
 inline Scaled times(Scaled a, Scaled b) {

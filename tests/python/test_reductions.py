@@ -188,6 +188,12 @@ def test_parts_of_a_product_may_overflow_where_the_whole_does_not(target, op):
         assert_equal(getattr(mk, op)(columns, 0, device=target), getattr(np, op)(columns, 0))
 
 
+def test_a_long_column_of_factors_near_one_does_not_drift():
+    """Multiplying such factors in pairs first would round down more often than up."""
+    x = 1 + (np.random.default_rng(0).random((2**18, 4), "float32") - 0.5) / 1024
+    assert mk.prod(x, 0, device="cpu") == pytest.approx(x.prod(0, "float64"), rel=3e-4)
+
+
 def test_a_product_that_does_overflow_or_vanish(target):
     assert mk.prod(np.full(70_001, -3e30, "float32"), device=target) == -np.inf
     assert mk.prod(np.full(70_001, 1e-30, "float32"), device=target) == 0
