@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from . import _core
 from ._errors import DeviceError
@@ -24,7 +23,7 @@ def capture(path: str | os.PathLike[str]) -> Iterator[None]:
         raise DeviceError(f"capture: only Metal writes GPU traces, and {error}") from None
     # Metal records whole command buffers, so ours must end where the block begins and ends.
     _core.synchronize(device)
-    _core.start_capture(device, os.fsencode(trace))
+    _core.start_capture(device, trace)
     try:
         yield
     finally:
@@ -34,7 +33,9 @@ def capture(path: str | os.PathLike[str]) -> Iterator[None]:
             _core.stop_capture(device)
 
 
-def _new_trace(path: str | os.PathLike[str]) -> Path:
+def _new_trace(path: str | os.PathLike[str]) -> bytes:
+    from pathlib import Path  # It would nearly double the time that importing us takes.
+
     trace = Path(path).absolute()
     if trace.suffix != ".gputrace" or "\0" in str(trace):
         raise ValueError(f"capture: {str(path)!r} cannot name a trace; use a name.gputrace")
@@ -42,4 +43,4 @@ def _new_trace(path: str | os.PathLike[str]) -> Path:
         raise FileExistsError(f"capture: '{trace}' exists; remove it, or use another path")
     if not trace.parent.is_dir():
         raise FileNotFoundError(f"capture: there is no folder '{trace.parent}'; create it first")
-    return trace
+    return os.fsencode(trace)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import metal_kernels as mk
 import pytest
-from support.processes import output_of
+from support.processes import output_of, run_python
 
 
 def test_the_cpu_is_always_there_and_last():
@@ -21,6 +21,16 @@ def test_a_device_describes_itself(device):
 
 def test_import_opens_no_device():
     assert output_of("print(mk._core.opened_devices())") == "[]"
+
+
+def test_import_loads_nothing_slow():
+    script = (
+        "import sys, numpy; before = set(sys.modules); import metal_kernels;"
+        "print(*set(sys.modules) - before)"
+    )
+    loaded = set(run_python("-c", script).stdout.split())
+    assert "metal_kernels" in loaded
+    assert not loaded & {"pathlib", "subprocess", "dataclasses", "metal_kernels._toolchain"}
 
 
 def test_using_the_cpu_opens_no_gpu():
