@@ -10,6 +10,7 @@
 #include "backends/cpu/thread_pool.h"
 #include "runtime/backend.h"
 #include "runtime/errors.h"
+#include "runtime/physical_memory.h"
 #include "runtime/threads.h"
 
 namespace mk::cpu {
@@ -175,8 +176,8 @@ mk::Discovery mk::discover_cpu() {
       .details = cpu::has_avx2() ? "AVX2" : "baseline instruction set",
       .max_group_size = cpu::kMaxGroupSize,
       .max_threadgroup_memory = cpu::kMaxThreadgroupMemory,
-      .max_buffer_size = cpu::physical_memory(),
-      .memory_size = cpu::physical_memory(),
+      .max_buffer_size = physical_memory(),
+      .memory_size = physical_memory(),
       .cores = cpu::usable_cores(),
       .has_simdgroup_matrix = true,
   }));

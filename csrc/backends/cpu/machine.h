@@ -9,7 +9,6 @@ namespace mk::cpu {
 std::string processor_name();
 /// The cores that this process may run on.
 unsigned usable_cores();
-size_t physical_memory();
 /// With FMA and F16C, which every AVX2 build of a kernel may also use.
 bool has_avx2();
 

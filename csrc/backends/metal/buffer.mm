@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/errors.h"
+#include "runtime/physical_memory.h"
 
 namespace mk::metal {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 /// MLX, stop at half as much again as the GPU can keep resident, and short of all memory.
 uint64_t allocation_limit(id<MTLDevice> device) {
   const uint64_t resident = device.recommendedMaxWorkingSetSize;
-  const auto physical = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
+  const uint64_t physical = physical_memory();
   return std::min(resident + resident / 2, physical - physical / 20);
 }
 
