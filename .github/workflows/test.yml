@@ -21,10 +21,8 @@ jobs:
       # A broken toolchain must not pass by way of the embedded source.
       METAL_KERNELS_REQUIRE_METALLIB: "ON"
       MACOSX_DEPLOYMENT_TARGET: "14.0"
+      # Not MTL_SHADER_VALIDATION: it doubles threadgroup memory, and matmul's tiles then do not fit.
       MTL_DEBUG_LAYER: "1"
-      MTL_SHADER_VALIDATION: "1"
-      MTL_SHADER_VALIDATION_REPORT_TO_STDERR: "1"
-      MTL_SHADER_VALIDATION_ABORT_ON_FAULT: "1"
     steps:
       - uses: actions/checkout@v6
         with:
