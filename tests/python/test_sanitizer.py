@@ -152,7 +152,7 @@ def test_instances_and_pickles_stay_sanitized(library):
 
 def test_sanitized_code_is_neither_saved_nor_taken_from_the_cache(library, monkeypatch):
     monkeypatch.delenv("METAL_KERNELS_SANITIZE", raising=False)
-    assert b"mk_checks" not in library.to_bytes()
+    assert b"mk_connect" not in library.to_bytes()
     x, y = np.ones(8, "float32"), np.zeros(8, "float32")
     for unchecked in (mk.load(library.to_bytes()), mk.compile(COPY)):
         unchecked.copy(x[:4], y[:4], threads=8, device="cpu")  # Past the views, within the arrays.

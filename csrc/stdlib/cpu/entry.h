@@ -129,9 +129,11 @@ struct Entry<Launcher, List<P...>, Indices<I...>> {
   // Checking this loop's own counters would cost more than checking a small kernel.
   __attribute__((no_sanitize("thread", "alignment"))) static void run_row(
       const Thread& first, unsigned length, typename P::Element*... arguments) {
+    MkChecks* const checks = mk_checks;
     Thread thread = first;
     for (; length > 0; --length, ++thread.in_grid.x, ++thread.in_group.x, ++thread.index) {
-      mk_check_thread(thread.index);
+      if (checks->is_unsettled) checks->settle_thread();
+      checks->thread = thread.index;
       run_thread(thread, arguments...);
     }
   }

@@ -19,13 +19,13 @@ struct Thread {
   Size3 in_grid, in_group, group, size, dispatch_size, groups, threads;
   unsigned index;
 
-  Size3 thread_position_in_grid() const { return in_grid; }
-  Size3 thread_position_in_threadgroup() const { return in_group; }
-  Size3 threadgroup_position_in_grid() const { return group; }
-  Size3 threads_per_grid() const { return threads; }
-  Size3 threads_per_threadgroup() const { return size; }
-  Size3 threadgroups_per_grid() const { return groups; }
-  Size3 dispatch_threads_per_threadgroup() const { return dispatch_size; }
+  const Size3& thread_position_in_grid() const { return in_grid; }
+  const Size3& thread_position_in_threadgroup() const { return in_group; }
+  const Size3& threadgroup_position_in_grid() const { return group; }
+  const Size3& threads_per_grid() const { return threads; }
+  const Size3& threads_per_threadgroup() const { return size; }
+  const Size3& threadgroups_per_grid() const { return groups; }
+  const Size3& dispatch_threads_per_threadgroup() const { return dispatch_size; }
 
   unsigned thread_index_in_threadgroup() const { return index; }
   unsigned thread_index_in_simdgroup() const { return index % kMkSimdWidth; }
@@ -62,7 +62,7 @@ struct BuiltIn<void(T)> {
     static_assert(kLanes<T> == 1, "this attribute needs a scalar uint or ushort");
     return value;
   }
-  static T from(Size3 value) {
+  static T from(const Size3& value) {
     if constexpr (kLanes<T> == 1) return value.x;
     if constexpr (kLanes<T> == 2) return T(value.x, value.y);
     if constexpr (kLanes<T> == 3) return T(value.x, value.y, value.z);

@@ -48,8 +48,9 @@ void Checker::write_buffer(Region& region, size_t offset, size_t size, const Tou
     last = now;
     offset += region.writes.cell_size();
   }
-  workspace_.checks.buffers[workspace_.arena.slot_of(region.start())].writes =
-      region.writes.cell_size() == 4 ? region.writes.data() : nullptr;
+  MkWindow& window = workspace_.checks.window_for(region.start());
+  if (window.start != region.start()) return;
+  window.writes = region.writes.cell_size() == 4 ? region.writes.data() : nullptr;
 }
 
 void Checker::read_shared(Region& region, size_t offset, size_t size, bool atomic,

@@ -7,8 +7,6 @@
 namespace mk::cpu::sanitizer {
 namespace {
 
-// Half a slot holds any 32-bit index into 32-byte elements.
-constexpr unsigned kWidestSlotShift = 38;
 constexpr unsigned kNarrowestSlotShift = 20;
 // Addresses that differ only in their top bits evict each other from the caches.
 constexpr size_t kStagger = 4096 + 256;
@@ -24,7 +22,7 @@ std::string Region::describe() const {
 
 Arena::Arena(MkChecks& checks) : checks_(checks) {
   // Some processors, and `ulimit -v`, allow fewer addresses.
-  for (unsigned shift = kWidestSlotShift; shift >= kNarrowestSlotShift; --shift) {
+  for (unsigned shift = kMkWidestSlotShift; shift >= kNarrowestSlotShift; --shift) {
     const size_t size = size_t{kMkSlotCount} << shift;
     void* start = mmap(nullptr, size, PROT_NONE, kReserveFlags, -1, 0);
     if (start == MAP_FAILED) continue;
@@ -63,7 +61,8 @@ Region& Arena::add(const char* name, size_t size, bool is_shared, size_t skew) {
   region.original = nullptr;
   region.writes.reset(size);
   region.cells.reset(size);
-  if (!is_shared) checks_.buffers[used_] = {region.start(), region.start() + size, nullptr};
+  if (!is_shared)
+    checks_.window_for(region.start()) = {region.start(), region.start() + size, nullptr};
   ++used_;
   return region;
 }
@@ -72,7 +71,7 @@ void Arena::clear(bool forget) {
   size_t kept = 0;
   for (size_t slot = 0; slot < kMkSlotCount; ++slot) {
     Region& region = regions_[slot];
-    checks_.buffers[slot] = {};
+    checks_.windows[slot] = {};
     region.name = nullptr;
     region.size = 0;
     const size_t held = region.mapped + region.writes.bytes_held() + region.cells.bytes_held();

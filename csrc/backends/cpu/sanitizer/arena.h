@@ -84,10 +84,9 @@ class Arena {
   /// Frees every slot. `forget` also drops the records, for when time starts again.
   void clear(bool forget = false);
 
-  size_t slot_of(uintptr_t address) const {
-    return (address - checks_.arena) >> checks_.slot_shift;
+  Region& region_at(uintptr_t address) {
+    return regions_[(address - checks_.arena) >> checks_.slot_shift];
   }
-  Region& region_at(uintptr_t address) { return regions_[slot_of(address)]; }
   std::span<Region> regions() { return {regions_.data(), used_}; }
 
  private:

@@ -8,6 +8,8 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/interrupt.h"
+
 namespace mk::cpu::sanitizer {
 namespace {
 
@@ -19,7 +21,7 @@ constexpr uint32_t kTimeToStartAgain = 1U << 30U;
 // Launches take turns. The hooks for memory are the hottest, and use the quicker of these.
 Checker* running = nullptr;
 // Others can be called on any thread, which may be asking whether a kernel takes an argument.
-thread_local bool is_running_here = false;
+thread_local bool running_here = false;
 
 bool is_mapped(uintptr_t address) {
   const auto page = static_cast<uintptr_t>(getpagesize());
@@ -30,6 +32,8 @@ bool is_mapped(uintptr_t address) {
 bool is_rejoining(unsigned long site) { return site << 8U == 0; }
 
 }  // namespace
+
+bool Checker::is_running_here() { return running_here; }
 
 Workspace::Workspace() { Checker::connect(checks); }
 
@@ -48,8 +52,7 @@ void Checker::connect(MkChecks& checks) {
     running->guarded([&] { running->access(address, size, kind, code); });
   };
   checks.require_mapped = [](unsigned long address, void* code) {
-    if (is_running_here && !is_mapped(address))
-      running->report_stray(address, running->touch(code));
+    if (running_here && !is_mapped(address)) running->report_stray(address, running->touch(code));
   };
   checks.misaligned = [](unsigned long address, unsigned long alignment, void* code) {
     running->report_misaligned(address, alignment, running->touch(code));
@@ -67,7 +70,7 @@ void Checker::connect(MkChecks& checks) {
     running->reached_ = {id, running->touch(code)};
   };
   checks.look_at_clock = [](void* code) {
-    if (is_running_here) running->look_at_clock(code);
+    if (running_here) running->look_at_clock(code);
   };
 }
 
@@ -83,12 +86,12 @@ Checker::Checker(Workspace& workspace, const Dispatch& dispatch, double time_lim
   workspace.checks.is_unsettled = at_end_ = false;
   workspace.checks.passes_left = kPassesPerLook;
   running = this;
-  is_running_here = true;
+  running_here = true;
 }
 
 Checker::~Checker() {
   running = nullptr;
-  is_running_here = false;
+  running_here = false;
   const bool start_again = time_ >= kTimeToStartAgain;
   workspace_.arena.clear(start_again);
   if (start_again) time_ = 0;
@@ -99,6 +102,10 @@ void Checker::run() {
   const auto start = [](void*) noexcept { running->guarded([] { running->run_groups(); }); };
   workspace_.fiber.reset(start, nullptr);
   workspace_.fiber.resume();
+  while (std::exchange(is_paused_, false)) {
+    check_interrupt();
+    workspace_.fiber.resume();
+  }
   if (failure_) std::rethrow_exception(failure_);
 }
 
@@ -156,6 +163,7 @@ void Checker::run_groups() {
     group_start_ = phase_start_ = ++time_;
     group_starts_.push_back(time_);
     ran_past_.reset();
+    pause_if_due(std::chrono::steady_clock::now());
     workspace_.runner.run(watched, number, number + 1);
   }
 }
@@ -226,8 +234,18 @@ void Checker::finish_thread() {
   if (awaited_) report_barrier(awaited_->arrival, *ran_past_, false);
 }
 
+/// The check for interrupts may run any code, and throw, so it needs the thread's own stack.
+void Checker::pause_if_due(std::chrono::steady_clock::time_point now) {
+  if (now - last_pause_ < kInterruptInterval) return;
+  last_pause_ = now;
+  is_paused_ = true;
+  workspace_.fiber.suspend();
+}
+
 void Checker::look_at_clock(void* code) {
-  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - started_;
+  const auto time = std::chrono::steady_clock::now();
+  pause_if_due(time);
+  const std::chrono::duration<double> taken = time - started_;
   const bool is_late = taken.count() > time_limit_;
   workspace_.checks.passes_left = is_late ? 1 : kPassesPerLook;
   if (!is_late) return;

@@ -41,6 +41,8 @@ class Checker {
 
   /// Points the hooks at whichever Checker is running.
   static void connect(MkChecks& checks);
+  /// Whether one is running on this thread.
+  static bool is_running_here();
 
  private:
   static constexpr size_t kMaxThreads = 1024;
@@ -66,6 +68,7 @@ class Checker {
   MkSimdValues meet(unsigned long site, const void* value, unsigned size);
   void finish_thread();
   void look_at_clock(void* code);
+  void pause_if_due(std::chrono::steady_clock::time_point now);
   template <typename Action>
   void guarded(const Action& action);
 
@@ -134,6 +137,8 @@ class Checker {
 
   double time_limit_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point last_pause_ = started_;
+  bool is_paused_ = false;
   std::map<uint32_t, std::pair<unsigned, Touch>> late_loops_;
   unsigned late_passes_ = 0;
 };

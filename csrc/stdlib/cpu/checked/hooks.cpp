@@ -5,9 +5,15 @@
 #include "stdlib/cpu/checked/interface.h"
 #include "stdlib/cpu/checked/marks.h"
 
-extern "C" {
-/// Null until the back end has found it, which is before any kernel runs.
-__attribute__((visibility("default"))) MkChecks* mk_checks = nullptr;
+namespace {
+/// Stands in until the back end connects its own, which is before any kernel runs.
+MkChecks unconnected;
+}  // namespace
+
+MkChecks* mk_checks = &unconnected;
+
+extern "C" __attribute__((visibility("default"))) void mk_connect(MkChecks* checks) {
+  mk_checks = checks;
 }
 
 #define MK_CALLER __builtin_return_address(0)
@@ -21,37 +27,41 @@ unsigned long mapped_pages[kPagesKept];
 
 // Out of line, so that the hooks need save no registers.
 [[gnu::noinline]] void learn_page(unsigned long address, unsigned long& known, void* code) {
+  if (mk_checks == &unconnected) return;
   mk_checks->require_mapped(address, code);
   known = (address >> kPageShift) + 1;
 }
 
 inline bool note_first_write(const MkChecks& checks, MkTouch& last, void* code) {
   if (last.time >= checks.launch_start || checks.is_unsettled) return false;
-  const auto offset = static_cast<unsigned>(reinterpret_cast<unsigned long>(code) - checks.module);
-  last = {checks.time, offset, checks.thread};
+  last.time = checks.time;
+  last.code = static_cast<unsigned>(reinterpret_cast<unsigned long>(code) - checks.module);
+  last.thread = checks.thread;
   return true;
+}
+
+[[gnu::noinline]] void check_elsewhere(unsigned long address, unsigned long size, MkAccess kind,
+                                       void* code) {
+  const MkChecks& checks = *mk_checks;
+  if (address - checks.arena < checks.arena_size) return checks.access(address, size, kind, code);
+  const unsigned long page = (address >> kPageShift) + 1;
+  unsigned long& known = mapped_pages[(page ^ page >> 10U) % kPagesKept];
+  if (known != page) learn_page(address, known, code);
 }
 
 [[gnu::always_inline]] inline void check(const volatile void* pointer, unsigned long size,
                                          MkAccess kind, void* code) {
-  const MkChecks* checks = mk_checks;
-  if (!checks) return;
+  MkChecks& checks = *mk_checks;
   const auto address = reinterpret_cast<unsigned long>(pointer);
-  if (address - checks->arena < checks->arena_size) {
-    const auto& buffer = checks->buffers[(address - checks->arena) >> checks->slot_shift];
-    if (address >= buffer.start && address + size <= buffer.end) {
-      if (kind == MkAccess::read) return;
-      const unsigned long offset = address - buffer.start;
-      const bool is_word = kind == MkAccess::write && size == 4 && offset % 4 == 0;
-      if (is_word && buffer.writes && note_first_write(*checks, buffer.writes[offset / 4], code)) {
-        return;
-      }
-    }
-    return checks->access(address, size, kind, code);
+  const MkWindow& window = checks.window_for(address);
+  if (__builtin_expect(address >= window.start && address <= window.end - size, 1)) {
+    if (kind == MkAccess::read) return;
+    const unsigned long offset = address - window.start;
+    const bool is_word = kind == MkAccess::write && size == 4 && offset % 4 == 0;
+    if (is_word && window.writes && note_first_write(checks, window.writes[offset / 4], code))
+      return;
   }
-  const unsigned long page = (address >> kPageShift) + 1;
-  unsigned long& known = mapped_pages[(page ^ page >> 10U) % kPagesKept];
-  if (known != page) learn_page(address, known, code);
+  check_elsewhere(address, size, kind, code);
 }
 
 void* copy(void* to, const void* from, unsigned long size, void* code) {
@@ -63,7 +73,7 @@ void* copy(void* to, const void* from, unsigned long size, void* code) {
 
 void report_misaligned(unsigned long address, unsigned long alignment, void* code) {
   // Where a thread's own variables lie is the compiler's choice, and differs on a GPU.
-  if (!mk_checks || address - mk_checks->arena >= mk_checks->arena_size) return;
+  if (address - mk_checks->arena >= mk_checks->arena_size) return;
   mk_checks->misaligned(address, alignment, code);
 }
 
@@ -147,14 +157,11 @@ void mk_check_misaligned(unsigned long address, unsigned long alignment) noexcep
   report_misaligned(address, alignment, MK_CALLER);
 }
 void mk_check_loop() noexcept {
-  if (mk_checks && --mk_checks->passes_left == 0) mk_checks->look_at_clock(MK_CALLER);
+  if (mk_checks != &unconnected && --mk_checks->passes_left == 0)
+    mk_checks->look_at_clock(MK_CALLER);
 }
 void mk_check_barrier(unsigned id) noexcept { mk_checks->reach_barrier(id, MK_CALLER); }
 void mk_check_end() noexcept { mk_checks->at_end = true; }
-void mk_check_thread(unsigned index) noexcept {
-  if (mk_checks->is_unsettled) mk_checks->settle_thread();
-  mk_checks->thread = index;
-}
 void mk_check_inactive_lane(unsigned lane) noexcept { mk_checks->inactive_lane(lane, MK_CALLER); }
 void mk_check_variable(const volatile void* address, unsigned long size,
                        const char* name) noexcept {

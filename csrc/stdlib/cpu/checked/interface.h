@@ -8,6 +8,8 @@ enum class MkAccess : unsigned { read, write, atomic_read, atomic_write };
 /// Every buffer and threadgroup variable has a slot to itself in one vast range of addresses. So a
 /// stray access never lands in a neighbour, and its address tells what it strayed from.
 constexpr unsigned kMkSlotCount = 128;
+/// Half a slot then holds any 32-bit index into 32-byte elements.
+constexpr unsigned kMkWidestSlotShift = 38;
 
 /// One access. Time only ever rises, so old records need no clearing: they are merely long ago.
 struct MkTouch {
@@ -16,8 +18,16 @@ struct MkTouch {
   unsigned thread = 0;
 };
 
+/// What lets the hooks deal with the commonest accesses to a buffer by themselves.
+struct alignas(32) MkWindow {
+  /// Any thread may read these addresses at any time. There are none until both are set.
+  unsigned long start = ~0UL, end = ~0UL / 2;
+  MkTouch* writes = nullptr;  ///< Null, or the last write to each four bytes.
+};
+
 /// In each function, `code` is the address in the module to which the hook returns.
 struct MkChecks {
+  MkWindow windows[kMkSlotCount];
   unsigned long arena;
   unsigned long arena_size;
   unsigned slot_shift;
@@ -25,11 +35,10 @@ struct MkChecks {
   unsigned time;  ///< Rises with each group, barrier and SIMD call.
   unsigned launch_start;
 
-  /// What lets the hooks deal with the commonest accesses by themselves.
-  struct {
-    unsigned long start, end;  ///< Any thread may read these addresses at any time.
-    MkTouch* writes;           ///< Null, or the last write to each four bytes.
-  } buffers[kMkSlotCount];
+  /// The only one that can hold the address. Narrow slots share windows, which only costs time.
+  MkWindow& window_for(unsigned long address) {
+    return windows[(address >> kMkWidestSlotShift) % kMkSlotCount];
+  }
 
   void (*access)(unsigned long address, unsigned long size, MkAccess kind, void* code);
   /// For an address outside the arena, such as a thread's own variable.

@@ -1,13 +1,16 @@
 // What the translator and the library call in a sanitized module. hooks.cpp defines these.
 #pragma once
 
+#include "stdlib/cpu/checked/interface.h"
+
 #define MK_SANITIZE 1
+
+__attribute__((visibility("hidden"))) extern MkChecks* mk_checks;
 
 extern "C" {
 void mk_check_loop() noexcept;
 void mk_check_barrier(unsigned id) noexcept;
 void mk_check_end() noexcept;
-void mk_check_thread(unsigned index) noexcept;
 void mk_check_inactive_lane(unsigned lane) noexcept;
 void mk_check_variable(const volatile void* address, unsigned long size, const char* name) noexcept;
 void mk_check_misaligned(unsigned long address, unsigned long alignment) noexcept;

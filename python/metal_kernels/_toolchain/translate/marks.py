@@ -9,16 +9,19 @@ def mark_for_sanitizer(
     source: Source, declarations: list[Declaration], kernels: list[Declaration]
 ) -> None:
     """Runs after threadgroup variables are rewritten."""
+    has_barrier = False
     for body in {body for _, body in function_bodies(declarations)}:
         for keyword in source.occurrences(("for", "while"), source.inside(body)):
             _mark_loop(source, keyword)
         for name in source.occurrences(("threadgroup_barrier",), source.inside(body)):
             if source[name + 1] == "(":
                 source.wrap(source.inside(name + 1), f"(::mk_check_barrier({name}), ", ")")
+                has_barrier = True
     words = threadgroup_words(source)
     for body in {kernel.body for kernel in kernels if kernel.body is not None}:
         _name_variables(source, body, words)
-        source.replace(source.partner(body), "::mk_check_end(); }")
+        if has_barrier:
+            source.replace(source.partner(body), "::mk_check_end(); }")
 
 
 def _mark_loop(source: Source, keyword: int) -> None:
