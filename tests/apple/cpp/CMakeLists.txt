@@ -17,7 +17,7 @@ add_library(library_tests OBJECT fixture.cpp library_test.cpp)
 target_link_libraries(library_tests PUBLIC tests_base)
 
 add_executable(metal_tests
-  device_test.cpp embedding.mm embedding_test.cpp examiner_test.mm queue_test.cpp)
+  device_test.cpp embedding.mm embedding_test.cpp examiner_test.mm launch_test.cpp queue_test.cpp)
 target_compile_options(metal_tests PRIVATE $<$<COMPILE_LANGUAGE:OBJCXX>:-fobjc-arc>)
 target_link_libraries(metal_tests PRIVATE library_tests tests_without_arc)
 add_test(NAME metal_tests COMMAND metal_tests --gtest_brief=1)
