@@ -1,5 +1,7 @@
 #include "backends/metal/compile.h"
 
+#include <array>
+
 #include "backends/metal/objc.h"
 #include "backends/metal/reflection.h"
 #include "runtime/errors.h"
