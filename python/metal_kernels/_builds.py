@@ -1,4 +1,4 @@
-"""A program as each device runs it. This imports the toolchain, so import it only when needed."""
+"""A program as each device runs it."""
 
 from __future__ import annotations
 
@@ -6,18 +6,19 @@ import functools
 import os
 import threading
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from . import _core
 from ._errors import CompileError, LibraryError
 from ._toolchain.errors import FormatError, ToolchainError
-from ._toolchain.program import Program
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from ._core import Device, NativeLibrary
     from ._sanitizer import SanitizedLauncher
+    from ._shipped import ShippedProgram
+    from ._toolchain.program import Program
 
 # A task queue unpickles a kernel once for each task, and drops it in between.
 _RESTORED_KEPT = 16
@@ -38,7 +39,7 @@ class Builds:
 
     sanitize = False
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program | ShippedProgram) -> None:
         self.program = program
         names = program.kernel_names
         self._kernel_names = None if names is None else tuple(sorted(names))
@@ -55,7 +56,8 @@ class Builds:
         return self._libraries[device]
 
     def _build(self, device: Device) -> NativeLibrary:
-        return _build(self.program, device)
+        # A built module has its libraries already, and never comes here.
+        return _build(cast("Program", self.program), device)
 
     def new_launcher(
         self, name: str, constants: dict[str, object]
@@ -103,6 +105,9 @@ def new_builds(program: Program, sanitize: bool = False) -> Builds:
 @functools.lru_cache(maxsize=_RESTORED_KEPT)
 def restore(data: bytes, sanitize: bool = False) -> Builds:
     """Pickles name this function, so it must keep its name and place."""
+    # Imported here, so that loading a built module stays quick.
+    from ._toolchain.program import Program
+
     with public_errors():
         return new_builds(Program.from_bytes(data), sanitize)
 
@@ -121,5 +126,5 @@ def _build(program: Program, device: Device) -> NativeLibrary:
         return _core.cpu_library(name, module)
     image = program.cuda_image(_core.cuda_architecture(device))
     return _core.cuda_library(
-        name, module, image.data, image.architecture, image.is_ptx, program.cuda_version
+        name, module, image.data, image.architecture, image.kind == "ptx", image.version
     )

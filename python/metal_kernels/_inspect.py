@@ -32,6 +32,7 @@ def inspect(data_or_path: bytes | bytearray | memoryview | str | os.PathLike[str
     """Describe a metallib, or what `Library.to_bytes` gave, without running any of its code."""
     # The toolchain is imported on demand, so that importing the package stays quick.
     from ._toolchain.errors import FormatError
+    from ._toolchain.metallib import is_metallib
 
     if isinstance(data_or_path, str | os.PathLike):
         place, data = f"{os.fspath(data_or_path)}: ", _contents(data_or_path)
@@ -39,7 +40,6 @@ def inspect(data_or_path: bytes | bytearray | memoryview | str | os.PathLike[str
         place, data = "", bytes(data_or_path)
     else:
         raise TypeError(f"expected bytes or a path, not {type(data_or_path).__name__}")
-    from ._toolchain.metallib import is_metallib
 
     try:
         return _describe_metallib(data) if is_metallib(data) else _describe_bundle(data[:])

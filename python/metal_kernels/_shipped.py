@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from . import _core
 from ._builds import Builds
 from ._errors import LibraryError
-from ._toolchain.options import Options
-from ._toolchain.program import Program
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -19,17 +17,15 @@ if TYPE_CHECKING:
     from ._core import Device, NativeLibrary
 
 
-class _ShippedProgram(Program):
-    """Has every image that it will ever have, and no source to make more from."""
+class ShippedProgram:
+    """Stands in for the toolchain's Program, which is slow to import, and has no source."""
+
+    source = None
 
     def __init__(self, name: str, native: NativeLibrary) -> None:
         names = _core.listed_kernels(native)
-        super().__init__(None, Options(), None if names is None else tuple(names))
-        self._name, self._native = name, native
-
-    @property
-    def name(self) -> str:
-        return self._name
+        self.kernel_names = None if names is None else tuple(names)
+        self.name, self._native = name, native
 
     @property
     def metallib(self) -> bytes | None:
@@ -50,7 +46,7 @@ class _ShippedProgram(Program):
 
 class _ShippedBuilds(Builds):
     def __init__(self, name: str, native: NativeLibrary) -> None:
-        super().__init__(_ShippedProgram(name, native))
+        super().__init__(ShippedProgram(name, native))
         self._native = native
 
     def library_for(self, device: Device) -> NativeLibrary:

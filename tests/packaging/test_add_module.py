@@ -57,6 +57,11 @@ def test_a_pragma_links_a_microkernel(run):
     assert run("mk.load(declared).apply(x); print(x[0])") == "3.0\n"
 
 
+def test_loading_a_module_imports_no_compiler(run):
+    code = "import sys; mk.load(one).fill(x); print(*(m for m in sys.modules if 'chain.' in m))"
+    assert run(code) == "metal_kernels._toolchain.errors\n"
+
+
 def test_a_pickle_names_the_module(run):
     assert run("pickle.loads(pickle.dumps(mk.load(two).fill))(x); print(x[0])") == "2.0\n"
 

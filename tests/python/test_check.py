@@ -1,13 +1,13 @@
 """mk.check and `metal-kernels check` as a user meets them, and our own kernels under them."""
 
 import io
-import subprocess
 import sys
 from pathlib import Path
 
 import metal_kernels as mk
 import pytest
 from metal_kernels._cli import main
+from support.processes import run_python
 
 KERNELS = Path(__file__).parents[2] / "metal"
 CLEAN = "#include <metal_stdlib>\nkernel void k(device float* x) { x[0] = metal::sqrt(x[0]); }\n"
@@ -146,9 +146,11 @@ def test_no_other_compiler_is_needed(monkeypatch):
     assert len(mk.check(FAULTY)) == 1
 
 
-def test_importing_the_package_leaves_the_toolchain_alone():
-    script = "import sys, metal_kernels; print('metal_kernels._toolchain' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+def test_a_file_is_found_again_where_the_locale_is_ascii(write):
+    script = "import sys, pathlib, metal_kernels as mk; path = pathlib.Path(sys.argv[1]);"
+    script += "[found] = mk.check(path); print(found.file == str(path), found.column)"
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert run_python("-c", script, write("é.metal", FAULTY), **locale).stdout == "True 22\n"
 
 
 @pytest.mark.smoke

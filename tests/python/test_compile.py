@@ -13,8 +13,8 @@ from support.kernels import SAXPY, SOURCE
 from support.processes import output_of
 
 pytest_plugins = ["support.kernels"]
-pytestmark = pytest.mark.usefixtures("kernel_cache")
 
+ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 X = np.arange(4, dtype="float32")
 SET_UP = f"""
 import os, pickle, sys
@@ -94,15 +94,31 @@ def test_a_compile_error_shows_the_file_and_line_at_once(device, tmp_path):
     assert "missing" in message
 
 
-def test_bad_input_to_load_is_refused(lib, tmp_path):
-    data = lib.to_bytes()
-    for damaged in (b"", b"not a library", data[: len(data) // 2]):
-        with pytest.raises(mk.LibraryError):
-            mk.load(damaged)
-    with pytest.raises(TypeError, match="bytes or a path, not int"):
-        mk.load(3)
-    with pytest.raises(FileNotFoundError):
-        mk.load(tmp_path / "absent")
+@pytest.mark.parametrize("locale", [{}, ASCII_LOCALE], ids=["default", "ascii"])
+def test_names_beyond_ascii_are_kept(device, locale):
+    source = """
+        constant int Maß [[function_constant(0)]];
+        float ähnlich(float x);
+        kernel void größe(device float* länge) { *länge = ähnlich(Maß); }
+    """
+    function = "float ähnlich(float x) { return x + 1; }"
+    link = [{"metal": function, "cpu": function, "cuda": function}]
+    script = f"""
+        kernel, x = mk.compile({source!a}, link={link!a})[{"größe"!a}], np.zeros(1, "f")
+        kernel.specialize(**{ {"Maß": 4}!a})(**{{{"länge"!a}: x}})
+        print(x)
+    """
+    assert output_of(script, METAL_KERNELS_DEVICE=str(device), **locale) == "[5.]"
+
+
+def test_a_cache_hit_imports_little(device):
+    script = """
+        before = set(sys.modules)
+        mk.compile(SAXPY).saxpy(1, x, y)
+        print(*set(sys.modules) - before)
+    """
+    run_on(device, script)
+    assert {"dataclasses", "subprocess", "tempfile"}.isdisjoint(run_on(device, script).split())
 
 
 def test_libraries_and_kernels_round_trip(lib, device, tmp_path):

@@ -8,11 +8,6 @@ PRELUDE = "#include <metal_stdlib>\nusing namespace metal;\n"
 TWICE = "float f(float x) { return 2 * x; }\n"
 
 
-@pytest.fixture(autouse=True)
-def _own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("METAL_KERNELS_CACHE_DIR", str(tmp_path / "cache"))
-
-
 def kernel(statement="x[i] = f(x[i]);", before="float f(float x);"):
     head = "kernel void k(device float* x, uint i [[thread_position_in_grid]])"
     return f"{PRELUDE}{before}\n{head} {{ {statement} }}\n"

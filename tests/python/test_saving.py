@@ -1,7 +1,6 @@
 """Saving a library, loading it elsewhere, inspecting it, and the cache's command."""
 
 import json
-import pickle
 from pathlib import Path
 
 import metal_kernels as mk
@@ -22,23 +21,10 @@ kernel void scale(device const float* x, device float* y, uint i [[thread_positi
 """
 
 
-@pytest.fixture(autouse=True)
-def _own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("METAL_KERNELS_CACHE_DIR", str(tmp_path / "cache"))
-
-
 def scaled(library, device):
     y = np.zeros(2, np.float32)
     library.scale(np.array([1, 2], np.float32), y, device=device)
     return y.tolist()
-
-
-def test_a_round_trip_to_each_device(device, tmp_path):
-    library = mk.compile(SOURCE)
-    path = tmp_path / "scale.mklib"
-    path.write_bytes(library.to_bytes())
-    copies = [mk.load(path), mk.load(str(path)), pickle.loads(pickle.dumps(library))]
-    assert [(copy.source, scaled(copy, device)) for copy in copies] == [(SOURCE, [3, 6])] * 3
 
 
 def test_another_process_needs_no_compiler(device, tmp_path):
@@ -90,6 +76,8 @@ def test_bad_bytes_are_a_library_error(read, tmp_path):
         for given in (damaged, tmp_path / "file"):
             with pytest.raises(mk.LibraryError, match=f"is {fault}"):
                 read(given)
+    with pytest.raises(mk.LibraryError, match="import it and pass the module"):
+        read(mk._core.__file__)
     with pytest.raises(FileNotFoundError):
         read(tmp_path / "absent")
     with pytest.raises(TypeError, match="bytes or a path"):
@@ -111,7 +99,8 @@ def test_inspecting_a_metallib(tmp_path, capsys):
     assert "headerless" in capsys.readouterr().err
 
 
-def test_the_cache_command(tmp_path, capsys):
+def test_the_cache_command(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("METAL_KERNELS_CACHE_DIR", str(tmp_path / "cache"))
     scaled(mk.compile(SOURCE), "cpu")
     assert main(["cache"]) == 0
     shown = capsys.readouterr().out

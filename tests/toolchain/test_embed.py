@@ -3,8 +3,9 @@ import subprocess
 
 import pytest
 from _toolchain.bundle_source import Bundle, Unit, bundle_source
-from _toolchain.embed import bytes_literal, metallib_header, string_literal
+from _toolchain.embed import bytes_literal, metallib_header
 from _toolchain.errors import ToolchainError
+from _toolchain.line_markers import quote
 from _toolchain.options import Options
 
 
@@ -32,9 +33,9 @@ def test_header_holds_one_aligned_copy_of_any_bytes(tmp_path):
     assert output == data + b"\0"
 
 
-def test_string_literal_carries_any_text(tmp_path):
+def test_a_compiler_reads_quoted_text_back(tmp_path):
     text = 'a "b" \\ ??/ \n7 \u00e9 */'
-    main = f"int main() {{ fputs({string_literal(text)}, stdout); }}"
+    main = f"int main() {{ fputs({quote(text)}, stdout); }}"
     assert run_program(tmp_path, main=main).decode() == text
 
 

@@ -28,7 +28,7 @@ def words(*arguments, text=None):
 
 
 def assert_same_meaning(main, macros=("X",)):
-    text = flatten([main], Options()).text
+    text = flatten([main], Options())
     for count in range(len(macros) + 1):
         for chosen in itertools.combinations(macros, count):
             flags = [f"-D{macro}" for macro in chosen]
@@ -114,7 +114,7 @@ def test_densely_included_headers_do_not_multiply(tmp_path):
     for n in range(20):
         includes = "".join(f'#include "{m}.h"\n' for m in reversed(range(n)))
         files[f"{n}.h"] = f"#ifndef H{n}\n#define H{n}\n{includes}body\n#endif\n"
-    assert flatten([write(tmp_path, files)], Options()).text.count("body") == 20
+    assert flatten([write(tmp_path, files)], Options()).count("body") == 20
 
 
 def test_files_are_named_without_the_build_machines_folders(tmp_path):
@@ -126,26 +126,25 @@ def test_files_are_named_without_the_build_machines_folders(tmp_path):
         "include/lib/d.h": "__FILE__\n",
     }
     flattened = flatten([write(tmp_path, files)], Options(include_dirs=(tmp_path / "include",)))
-    assert words("-", text=flattened.text) == ['"b.h"', '"lib/d.h"', '"main.metal"']
-    assert set(flattened.dependencies) == {(tmp_path / name).resolve() for name in files}
+    assert words("-", text=flattened) == ['"b.h"', '"lib/d.h"', '"main.metal"']
 
 
 def test_a_name_with_quotes_stays_one_string(tmp_path):
     source = tmp_path / 'a"b.metal'
     source.write_text("__FILE__\n")
-    assert words("-", text=flatten([source], Options()).text) == [r'"a\"b.metal"']
+    assert words("-", text=flatten([source], Options())) == [r'"a\"b.metal"']
 
 
 def test_defines_are_carried_and_apples_headers_left_alone(tmp_path):
     main = write(tmp_path, {"main.metal": "N __LINE__\n#if 0\n#include <metal_stdlib>\n#endif\n"})
-    text = flatten([main], Options(defines={"N": "4"})).text
+    text = flatten([main], Options(defines={"N": "4"}))
     assert words("-", text=text) == ["4", "1"]
     assert "#include <metal_stdlib>\n" in text
 
 
 def test_sources_joined_share_their_headers(tmp_path):
     main = write(tmp_path, {"main.metal": INCLUDE + "one", "2.metal": INCLUDE + "two", "a.h": ONCE})
-    text = flatten([main, tmp_path / "2.metal"], Options()).text
+    text = flatten([main, tmp_path / "2.metal"], Options())
     assert words("-", text=text) == ["body", "one", "two"]
 
 

@@ -59,15 +59,6 @@ def test_awkward_files_keep_their_names_and_lines(compiler, tmp_path):
     result = preprocess(shader, Options(include_dirs=(folder,)), [compiler])
     places = [(token.text, Path(token.file), token.line) for token in tokenize(result.text)]
     assert places == [("first", header, 3), ("last", shader, 4)]
-    assert result.dependencies == (shader, header, empty)
-
-
-@pytest.mark.parametrize(
-    ("defines", "message"), [({"a b": "1"}, "must be an identifier"), ({"A": "1\n2"}, "one line")]
-)
-def test_bad_defines(expand, defines, message):
-    with pytest.raises(ToolchainError, match=message):
-        expand("", Options(defines=defines))
 
 
 def test_a_missing_file_or_compiler_is_named(tmp_path):

@@ -1,6 +1,8 @@
 """Building at run time: arguments, compilers, errors and limits."""
 
 import ctypes
+import re
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,9 +12,8 @@ from _toolchain import limits
 from _toolchain.errors import ToolchainError
 from _toolchain.program import Program
 from _toolchain.tools import find_host_compiler
-from harness.programs import FILL, error_of, has_table, install_fake_xcrun, needs_nvrtc
+from harness.programs import DEVICES, FILL, error_of, has_table, install_fake_xcrun, needs_nvrtc
 
-DEVICES = ["cpu", pytest.param("cuda", marks=needs_nvrtc)]
 SCALE = """\
 template <typename T, int N> kernel void scale(device T* x) {
   x[0] = x[0] << N;
@@ -30,6 +31,10 @@ template <typename T, int N> kernel void scale(device T* x) {
         (FILL, {"defines": {"A B": 1}}, ValueError, "plain name"),
         (FILL, {"defines": {"A": "1\n#error"}}, ValueError, "one-line"),
         (FILL, {"defines": {"A": "1\\"}}, ValueError, "one-line"),
+        (FILL, {"defines": {"A": "1 /* runs on"}}, ValueError, "one-line"),
+        (FILL, {"defines": {"A": "\udcff"}}, ValueError, "one-line"),
+        (FILL, {"include_dirs": None}, TypeError, "list of folders"),
+        (FILL, {"include_dirs": [3]}, TypeError, "list of folders"),
         (FILL, {"include_dirs": "folder"}, TypeError, "list of folders"),
         (FILL, {"language_version": "9.9"}, ValueError, "'3.1'"),
         (FILL, {"language_version": 3.1}, TypeError, "'3.1'"),
@@ -94,13 +99,21 @@ def test_errors_leave_out_the_library(device, statement):
             "struct S { int f(); };\nkernel void k(device int* x) { *x = S().f(); }",
             "error: missing symbol 'S::f()'",
         ),
+        ("void f() { void y; }", "<source>:1: error: variable "),
     ],
-    ids=["open-if", "unknown-type", "bad-position", "deep", "missing-method"],
+    ids=["open-if", "unknown-type", "bad-position", "deep", "missing-method", "void"],
 )
 def test_other_faults_get_one_plain_error(source, start):
     message = error_of(source)
     assert message.startswith(start)
     assert message.count("<source>") <= 1
+
+
+def test_what_gcc_has_not_implemented_is_an_error_on_its_line(monkeypatch):
+    if shutil.which("g++") is None or sys.platform == "darwin":
+        pytest.skip("needs GNU's g++")
+    monkeypatch.setenv("CXX", "g++")
+    assert error_of("void f() { int a[3] = {[2] = 1}; }").startswith("<source>:1: error: ")
 
 
 def test_errors_spell_types_as_metal_does():
@@ -113,10 +126,45 @@ def test_many_errors_are_cut_short():
     assert message.endswith("more lines")
 
 
-def test_a_missing_header_names_the_remedy():
-    message = error_of('\n#include "gone.h"\n')
-    assert message.startswith("<source>:2: error: ")
-    assert "include_dirs" in message
+@pytest.mark.parametrize("name", ["gone.h", "my headers/a,b.h"])
+def test_a_missing_header_names_the_remedy(name):
+    first_line = error_of(f'\n#include "{name}"\n').partition("\n")[0]
+    assert first_line.startswith("<source>:2: error: ")
+    assert name in first_line
+    assert "include_dirs" in first_line
+
+
+def test_a_header_that_cannot_be_looked_up_is_an_error_on_its_line(tmp_path):
+    message = error_of(f'#include "{"a" * 300}.h"', include_dirs=[tmp_path])
+    assert message.startswith("<source>:1: error: ")
+
+
+@pytest.mark.parametrize("value", ['"a/*b"', "1 /* closed */", "1 // a /* b"])
+def test_a_define_may_hold_a_comment_that_ends(value):
+    assert Program.from_source(FILL, defines={"A": value}).metal_source.startswith("#define A ")
+
+
+def test_errors_keep_the_users_own_words():
+    words = "größe,x is no Vector<unsigned int, 3>"
+    assert error_of(f"#error {words}") == f"<source>:1: error: {words}"
+    assert "'größe'" in error_of("constant int a = größe;")
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_kernel_names_beyond_ascii(device):
+    named = '[[host_name("\\u00e9t\\U000000e9")]] kernel void k() {}'
+    program = Program.from_source(f"kernel void größe() {{}}\nkernel void योग() {{}}\n{named}")
+    program.host_module(True) if device == "cpu" else program.cuda_image(90)
+    assert program.kernel_names == ("größe", "योग", "été")
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_microkernel_with_names_beyond_ascii(device):
+    source = "float ähnlich(float);\nkernel void k(device float* x) { *x = ähnlich(*x); }"
+    message = error_of(source, device, link={"é": {device: "float ähnlich(float) { return ö; }"}})
+    assert re.match(r"<é\.c\w+>:1: error: .*ö", message)
+    program = Program.from_source(source, link=[{device: "float ähnlich(float ö) { return ö; }"}])
+    assert program.host_module(True) if device == "cpu" else program.cuda_image(90)
 
 
 def test_two_headers_of_one_name_are_told_apart(tmp_path):
@@ -166,8 +214,8 @@ def test_threads_share_one_build():
 @needs_nvrtc
 def test_a_gpu_newer_than_nvrtc_gets_ptx():
     program = Program.from_source(FILL)
-    assert [program.cuda_image(gpu).is_ptx for gpu in (90, 990)] == [False, True]
-    assert program.cuda_version >= 12000
+    assert [program.cuda_image(gpu).kind for gpu in (90, 990)] == ["cubin", "ptx"]
+    assert program.cuda_image(90).version >= 12000
 
 
 def test_metal_needs_no_compiler_and_the_others_say_what_to_install(monkeypatch):

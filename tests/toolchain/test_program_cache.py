@@ -12,7 +12,7 @@ from _toolchain import cache, program, tools
 from _toolchain.builder import Builder
 from _toolchain.images import Image, abi_version, host_target
 from _toolchain.program import Program
-from harness.programs import FILL, has_table, needs_nvrtc
+from harness.programs import DEVICES, FILL, has_table
 
 KEY = "0" * 64
 _BUILD = f"""
@@ -53,7 +53,7 @@ def code_of(source=FILL, **options):
     return built.host_module(True).read_bytes()
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_nvrtc)])
+@pytest.mark.parametrize("device", DEVICES)
 def test_processes_race_to_fill_it_and_a_hit_runs_no_tool(cache_folder, device):
     racers = [subprocess.Popen([sys.executable, "-c", _BUILD, device]) for _ in range(3)]
     assert [racer.wait() for racer in racers] == [0, 0, 0]

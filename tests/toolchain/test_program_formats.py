@@ -155,8 +155,8 @@ def test_images_that_fit_need_no_compiler(monkeypatch):
     assert loaded.kernel_names == ("fill",)
     assert has_table(loaded)
     assert has_table(loaded, with_code=False)
-    assert (loaded.cuda_image(86), loaded.cuda_version) == (cubin, program.cuda_version)
-    assert loaded.cuda_image(90).is_ptx
+    assert loaded.cuda_image(86) == cubin
+    assert loaded.cuda_image(90).kind == "ptx"
     with pytest.raises(ToolchainError):
         loaded.cuda_image(75)
     assert loaded.to_bytes() == data

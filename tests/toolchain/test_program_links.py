@@ -9,9 +9,8 @@ from _toolchain.linking import gather
 from _toolchain.metal_compiler import MetalCompiler
 from _toolchain.options import Options
 from _toolchain.program import Program
-from harness.programs import FILL, error_of, has_table, install_fake_xcrun, needs_nvrtc
+from harness.programs import DEVICES, FILL, error_of, has_table, install_fake_xcrun
 
-DEVICES = ["cpu", pytest.param("cuda", marks=needs_nvrtc)]
 CALLER = "float twice(float x);\nkernel void k(device float* x) { x[0] = twice(x[0]); }\n"
 TWICE = "float twice(float x) { return 2 * x; }\n"
 

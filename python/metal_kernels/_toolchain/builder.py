@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +52,7 @@ class Builder:
     def __init__(self, sources: Sources, options: Options) -> None:
         self._sources = sources
         # The texts have their defines and headers already.
-        self._options = replace(options, include_dirs=(), defines={})
+        self._options = options._replace(include_dirs=(), defines={})
         self._translations: dict[str, _Translated] = {}
 
     def kernel_names(self, device: str) -> tuple[str, ...]:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .embed import HIDDEN, NOTICE, byte_array, string_literal
+from .embed import HIDDEN, NOTICE, byte_array
 from .errors import ToolchainError
+from .line_markers import quote
 from .nvrtc import CudaImage
 from .options import Options
 
@@ -53,13 +54,13 @@ def bundle_source(bundle: Bundle) -> str:
     namespace = bundle.metallib_namespace
     fields = [
         "kMkAbiVersion",
-        string_literal(bundle.name),
+        quote(bundle.name),
         *map(str, bundle.options.language_version),
         _boolean(bundle.options.fast_math),
         _bytes(f"::{namespace}::metallib") if namespace else _ABSENT,
-        string_literal(bundle.why_no_metallib),
+        quote(bundle.why_no_metallib),
         str(bundle.cuda_version),
-        string_literal(bundle.why_no_cuda_image),
+        quote(bundle.why_no_cuda_image),
         "units",
         str(len(bundle.units)),
     ]
@@ -97,7 +98,7 @@ def _unit_declarations(index: int, unit: Unit) -> str:
 
 def _unit_row(index: int, unit: Unit, cuda_image_count: int) -> str:
     fields = [
-        string_literal(unit.name),
+        quote(unit.name),
         _ABSENT if unit.source is None else _bytes(f"source_{index}"),
         f"&{unit.kernels_symbol}" if unit.kernels_symbol else "nullptr",
         f"&{unit.avx2_symbol}" if unit.avx2_symbol else "nullptr",

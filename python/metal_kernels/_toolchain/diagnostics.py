@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from .directives import split_lines
-from .line_markers import parse_line_marker
+from .line_markers import parse_line_marker, with_letters
 from .sources import INSTANCE_NAME
 
 _MAX_ERRORS = 5
@@ -13,17 +13,23 @@ _MAX_WIDTH = 400
 
 # As g++ and clang write a place, and as NVRTC does.
 _PLACED = re.compile(r"(?P<file>.+?)(?::(?P<line>\d+)(?::\d+)?|\((?P<nvrtc_line>\d+)\)):\s+(.*)")
-_ERROR = re.compile(r"(?:fatal |catastrophic )?error(?: #[\w-]+)?: (.*)")
+_ERROR = re.compile(r"(?:(?:fatal |catastrophic )?error(?: #[\w-]+)?|sorry, unimplemented): (.*)")
 _CAUSE_BEFORE = re.compile(r"(?:recursively )?required (?:from|by)|in 'constexpr' expansion")
 _CAUSE_AFTER = re.compile(r"note: in instantiation of|note: while substituting")
 _NVRTC_CAUSE = re.compile(r"\s.*instantiation of .* at line (\d+)(?: of (.+))?")
 _EARLIER = re.compile(r"note: .*previous(?:ly)? (?:defin|declar)")
 _NO_INSTANCE = re.compile(r"decltype|overloaded function|not a kernel template|no instance")
-_REMEDIES = (
-    (
-        r"[^ ]+: No such file or directory|'.+' file not found",
-        "check the header's name, or add its folder to include_dirs",
-    ),
+_NO_HEADER = re.compile(r".+: No such file or directory|'.+' file not found")
+_OUR_SCOPES = re.compile(
+    r"(?:\(anonymous namespace\)::|(?<![\w>])::)?(?:mk_msl|mk_impl|mk_types)::"
+)
+_RESPELLINGS = (
+    (r"Float16<(?:\w+::)*(half|bfloat)>", r"\1"),
+    (r"\bmk_char\b", "char"),
+    (r"\bunsigned (char|short|int|long)\b", r"u\1"),
+    (r"\bVector<(\w+), (\d), (?:true|1)>", r"packed_\1\2"),
+    (r"\b(?:Vector|vec)<(\w+), (\d)(?:, false)?>", r"\1\2"),
+    (r"('[^']*') \(aka \1\)", r"\1"),
 )
 
 Place = tuple[str, int]
@@ -41,10 +47,11 @@ def explain(log: str, texts: Iterable[str]) -> str:
     lines = dict(pair for text in texts for pair in _source_lines(text))
     shown: dict[Place | None, str] = {}
     seen: set[str] = set()
-    for error in _read_errors(log):
-        # A kernel's parameters are compiled again for its entry point. The other is g++'s way to
-        # lead up to an unknown type.
-        if error.text in seen or error.text.endswith("' declared void"):
+    errors = _read_errors(log)
+    # This is also g++'s way to lead up to an unknown type.
+    for error in [item for item in errors if not item.text.endswith("' declared void")] or errors:
+        # A kernel's parameters are compiled again for its entry point.
+        if error.text in seen:
             continue
         seen.add(error.text)
         places = list(dict.fromkeys(place for place in error.places if place in lines))
@@ -108,8 +115,13 @@ def _read_errors(log: str) -> list[_Error]:
 
 
 def _describe(error: _Error, places: list[Place], lines: dict[Place, str]) -> str:
-    text = _shorten(_tidy(error.text).removeprefix("#error "))
-    text += "".join(f"; {remedy}" for cause, remedy in _REMEDIES if re.fullmatch(cause, text))
+    # These quote the user's own words, which must not be respelt.
+    if _NO_HEADER.fullmatch(error.text):
+        text = f"{_shorten(error.text)}; check the header's name, or add its folder to include_dirs"
+    elif places and re.match(r"\s*#\s*error\b", lines[places[0]]):
+        text = _shorten(with_letters(error.text).removeprefix("#error "))
+    else:
+        text = _shorten(_tidy(error.text))
     if not places:
         return f"error: {text}"
     if places[0][0].startswith(INSTANCE_NAME) and _NO_INSTANCE.search(text):
@@ -130,15 +142,21 @@ def _remark(place: Place, remark: str, text: str) -> str:
     return f"{file}:{line}: {remark}\n{line:5} | {_shorten(text.rstrip())}"
 
 
-def _tidy(text: str) -> str:
+def in_metal_terms(log: str) -> str:
     """Takes out the names that translation put in."""
-    from .check.clang import in_metal_terms
+    log = _OUR_SCOPES.sub("", log).replace("(anonymous namespace)::", "")
+    for pattern, replacement in _RESPELLINGS:
+        log = re.sub(pattern, replacement, log)
+    return log
 
+
+def _tidy(text: str) -> str:
+    """Also takes out what only g++ or the linking of objects put in."""
     text = re.sub(r"(?:\{anonymous\}|<unnamed>|\(anonymous namespace\))::", "", text)
     text = re.sub(r" \[with .*\]| \{aka '[^']*'\}| \[-f[\w-]+\]", "", text)
     text = re.sub(r"; did you mean '(?:mk_|MK_|Mk|__)[^']*'\?", "", text)
     text = re.sub(r"_mk_unit\d+", "", text)
-    return in_metal_terms(re.sub(r"(?<=\w),(?=\w)", ", ", text))
+    return in_metal_terms(re.sub(r"(?<=\w),(?=\w)", ", ", with_letters(text)))
 
 
 def _shorten(text: str) -> str:

@@ -1,6 +1,7 @@
 """Finds a source's preprocessor directives, and the files they include, without evaluating them."""
 
 import codecs
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -104,7 +105,8 @@ def find_header(header: str, includer: Path, include_dirs: Sequence[Path]) -> Pa
     """Looks `header` up as a compiler would. None means that it is the compiler's own."""
     folders = [includer.parent, *include_dirs] if header.startswith('"') else include_dirs
     candidates = (folder / header[1:-1] for folder in folders)
-    return next((path for path in candidates if path.is_file()), None)
+    # Path.is_file raises for a name that is too long, or a folder that may not be read.
+    return next(filter(os.path.isfile, candidates), None)
 
 
 def reachable_headers(source: Path, include_dirs: Sequence[Path]) -> set[Path]:

@@ -4,6 +4,7 @@ from pathlib import Path
 from string import Template
 
 from .digest import sha256
+from .line_markers import quote
 from .options import Options
 
 HIDDEN = '__attribute__((visibility("hidden")))'
@@ -22,15 +23,6 @@ def bytes_literal(data: bytes) -> str:
         escaped[place::4] = data.translate(digits)
     text, width = escaped.decode("ascii"), 4 * _BYTES_PER_LINE
     return '"' + '"\n"'.join(text[i : i + width] for i in range(0, len(text), width)) + '"'
-
-
-def string_literal(text: str) -> str:
-    """A literal that stays readable, for names and messages."""
-    characters = (
-        chr(byte) if 32 <= byte < 127 and byte not in b'"\\?' else f"\\{byte:03o}"
-        for byte in text.encode("utf-8", "surrogateescape")
-    )
-    return '"' + "".join(characters) + '"'
 
 
 def byte_array(name: str, data: bytes, storage: str = "static") -> str:
@@ -118,7 +110,7 @@ def included_metallib(namespace: str, path: Path) -> tuple[str, str]:
         f"static constexpr auto& metallib = {symbol};\n"
     )
     # Quoted once for the assembler, and again for C++.
-    quoted = string_literal(string_literal(str(path.absolute())))
+    quoted = quote(quote(str(path.absolute())))
     definition = _INCLUDE_FILE.substitute(
         notice=NOTICE, symbol=symbol, path=quoted, digest=sha256(data).hex()
     )

@@ -22,12 +22,7 @@ _NOT_DEFINED = re.compile(r"!\s*defined\s*\(?\s*(\w+)\s*\)?")
 _HAS_INCLUDE = re.compile(r'__has_include\s*\(\s*("[^"]+"|<[^>]+>)\s*\)')
 
 
-class Flattened(NamedTuple):
-    text: str
-    dependencies: tuple[Path, ...]
-
-
-def flatten(sources: Sequence[Path], options: Options) -> Flattened:
+def flatten(sources: Sequence[Path], options: Options) -> str:
     """Joins the defines, the sources and their local headers into one text.
 
     #line directives name each file as its #include did, so no absolute path gets into the text.
@@ -35,7 +30,7 @@ def flatten(sources: Sequence[Path], options: Options) -> Flattened:
     flattener = Flattener(options)
     for source in sources:
         flattener.paste(source, source.name)
-    return Flattened(define_lines(options) + flattener.take(), tuple(flattener.files))
+    return define_lines(options) + flattener.take()
 
 
 def define_lines(options: Options) -> str:

@@ -1,8 +1,10 @@
 """Where the C++ headers that translated kernels include are."""
 
+import functools
 from pathlib import Path
 
 
+@functools.cache
 def header_root() -> Path:
     """The folder that holds abi/ and stdlib/: inside an installed package, else in the checkout."""
     package = Path(__file__).resolve().parent.parent

@@ -1,10 +1,11 @@
-"""The file names in line markers, and C++ string literals in general."""
+"""Line markers, and the string literals and escapes of C++. Source is UTF-8 in any locale."""
 
 import os
 import re
 
 _MARKER = re.compile(r'#\s*(?:line\s+)?(\d+)\s+"((?:[^"\\]|\\.)*)"')
-_ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]+)|(.))")
+_CODE_POINT = r"\\(?:u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})"
+_ESCAPE = rf"({_CODE_POINT})|\\(?:([0-7]{{1,3}})|x([0-9a-fA-F]+)|(.))".encode()
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t", b"r": b"\r"}
 
 
@@ -14,16 +15,28 @@ def parse_line_marker(row: str) -> tuple[str, int] | None:
     return (unescape(match[2]), int(match[1])) if match else None
 
 
+def as_path(file: str) -> str:
+    """A marker's file as Python names it, which differs only where the locale is not UTF-8."""
+    return os.fsdecode(_encode(file))
+
+
+def with_letters(text: str) -> str:
+    r"""Undoes g++'s spelling of a name's letters beyond ASCII, such as \U000000e9 for é."""
+    return re.sub(_CODE_POINT, lambda match: chr(int(match[0][2:], 16)), text)
+
+
 def unescape(body: str) -> str:
     """The text that the inside of a string literal stands for."""
 
-    def byte(match: re.Match[bytes]) -> bytes:
-        octal, hexadecimal, other = match.groups()
+    def replacement(match: re.Match[bytes]) -> bytes:
+        code_point, octal, hexadecimal, other = match.groups()
+        if code_point:
+            return with_letters(code_point.decode()).encode(errors="replace")
         if other:
             return _NAMED_ESCAPES.get(other, other)
         return bytes([(int(octal, 8) if octal else int(hexadecimal, 16)) % 256])
 
-    return os.fsdecode(_ESCAPE.sub(byte, os.fsencode(body)))
+    return re.sub(_ESCAPE, replacement, _encode(body)).decode(errors="surrogateescape")
 
 
 def quote(text: str) -> str:
@@ -31,6 +44,10 @@ def quote(text: str) -> str:
     # A question mark could start a trigraph.
     plain = (
         chr(byte) if 32 <= byte < 127 and byte not in b'"\\?' else f"\\{byte:03o}"
-        for byte in os.fsencode(text)
+        for byte in _encode(text)
     )
     return f'"{"".join(plain)}"'
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")

@@ -15,15 +15,9 @@ from .errors import ToolchainError
 from .flatten import Flattener, define_lines
 from .line_markers import quote
 from .options import Options
-from .sources import TEXT_NAME, LinkedObject, Sources
+from .sources import LANGUAGES, TEXT_NAME, LinkedObject, Sources, refuse_file_name
 
 _DEVICE_SUFFIXES = {"metal": ".metal", "cuda": ".cu", "cpu": ".cpp"}
-_LANGUAGES = {
-    ".metal": "metal",
-    ".air": "air",
-    ".cu": "cuda",
-    **dict.fromkeys((".cpp", ".cc", ".cxx"), "cpu"),
-}
 _BITCODE_MAGICS = (b"\xde\xc0\x17\x0b", b"BC\xc0\xde")
 # The "folder" of a source in memory. It can hold no file, so only include_dirs are searched.
 _NOWHERE = Path(os.devnull)
@@ -37,7 +31,7 @@ def gather(
 ) -> tuple[Sources, tuple[Path, ...]]:
     """Also returns the files that were read. Bad arguments raise TypeError or ValueError."""
     if isinstance(source, str):
-        _refuse_file_name(source)
+        refuse_file_name(source)
         path, name, text = _NOWHERE / TEXT_NAME, TEXT_NAME, as_text(source, TEXT_NAME)
     elif isinstance(source, os.PathLike):
         path = Path(source)
@@ -58,11 +52,6 @@ def _printable(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def _refuse_file_name(text: str) -> None:
-    if text.endswith((*_LANGUAGES, ".h")) and not any(mark in text for mark in ("\n", ";", "//")):
-        raise ValueError(f"a str is source text; for a file, pass pathlib.Path({text!r})")
-
-
 def _entries(link: object) -> list[tuple[str | None, object]]:
     if isinstance(link, Mapping):
         if not all(isinstance(name, str) for name in link):
@@ -79,10 +68,10 @@ def _read_implementation(given: object, device: str | None) -> _Parts:
     if isinstance(given, os.PathLike):
         path = Path(given)
         path.stat()  # For the usual OSError.
-        by_suffix = _LANGUAGES.get(path.suffix.lower(), "metal")
+        by_suffix = LANGUAGES.get(path.suffix.lower(), "metal")
         return {by_suffix if device is None or by_suffix == "air" else device: path.resolve()}
     if isinstance(given, str):
-        _refuse_file_name(given)
+        refuse_file_name(given)
         return {device or "metal": given}
     if isinstance(given, bytes | bytearray | memoryview):
         data = bytes(given)
@@ -196,7 +185,7 @@ class _Linker:
     def _find_files(self, name: str, declarer: Path) -> _Parts:
         """A name with no suffix stands for its file in each language."""
         parts: _Parts = {}
-        for suffix in ("",) if Path(name).suffix in _LANGUAGES else (*_LANGUAGES, ""):
+        for suffix in ("",) if Path(name).suffix in LANGUAGES else (*LANGUAGES, ""):
             if path := find_header(f'"{name}{suffix}"', declarer, self._include_dirs):
                 parts = _read_implementation(path, None) | parts
         return parts

@@ -1,6 +1,5 @@
 """Reads Apple's metallib container: its header, its function list and each function's bitcode."""
 
-import hashlib
 import mmap
 import struct
 from typing import NamedTuple
@@ -66,6 +65,8 @@ class Metallib(NamedTuple):
             self._checked_bitcode(function)
 
     def _checked_bitcode(self, function: Function) -> bytes:
+        import hashlib  # Slow to import, and loading a bundle does without it.
+
         code = self.data[function.start : function.start + function.size]
         if function.sha256 is not None and hashlib.sha256(code).digest() != function.sha256:
             raise _corrupt(f"the code of {function.name!r} does not match its checksum")

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -50,7 +51,7 @@ class Nvrtc:
         """Returns the cubin and the PTX. `name` gets into them, so it should hold no folder."""
         flags = ["-std=c++17", "-default-device", f"-arch=sm_{architecture}"]
         flags += [f"--include-path={folder}" for folder in include_dirs]
-        text = source.encode("utf-8", "surrogateescape")
+        text = _with_ascii_names(source).encode("utf-8", "surrogateescape")
         program = ctypes.c_void_p()
         self._call(
             "nvrtcCreateProgram", ctypes.byref(program), text, os.fsencode(name), 0, None, None
@@ -61,7 +62,7 @@ class Nvrtc:
                 log = self._read(program, "ProgramLog").rstrip(b"\0").decode(errors="replace")
                 raise ToolchainError(
                     f"{name} does not compile for sm_{architecture} "
-                    f"({self._describe(status)}):\n{log.rstrip()}"
+                    f"({self._describe(status)}):\n{_with_own_names(log).rstrip()}"
                 )
             return (
                 CudaImage(architecture, False, self._read(program, "CUBIN")),
@@ -83,6 +84,20 @@ class Nvrtc:
 
     def _describe(self, status: int) -> str:
         return str(self._api.nvrtcGetErrorString(status).decode())
+
+
+def _with_ascii_names(code: str) -> str:
+    """NVRTC takes no other letters in a name. The host knows kernels by names of its own."""
+
+    def spell(match: re.Match[str]) -> str:
+        return match["literal"] or f"mkU{ord(match[0]):06x}"
+
+    literal = r"""(?P<literal>"(?:\\.|[^"\\\n])*"|'\\?"')"""
+    return code if code.isascii() else re.sub(rf"{literal}|[^\0-\x7f]", spell, code)
+
+
+def _with_own_names(log: str) -> str:
+    return re.sub(r"mkU(0[0-9a-f]{5})", lambda match: chr(int(match[1], 16)), log)
 
 
 def find_nvrtc() -> Nvrtc | None:

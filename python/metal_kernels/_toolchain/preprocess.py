@@ -9,10 +9,7 @@ from . import limits
 from .bounded import run_bounded
 from .errors import ToolchainError
 from .headers import header_root
-from .line_markers import parse_line_marker
-from .options import Options
-
-__all__ = ["Preprocessed", "header_root", "preprocess"]
+from .options import Options, version_number
 
 # -undef alone leaves _GNU_SOURCE defined.
 _FLAGS = ("-E", "-x", "c++", "-std=c++17", "-undef", "-nostdinc", "-w", "-U_GNU_SOURCE")
@@ -21,7 +18,6 @@ _FLAGS = ("-E", "-x", "c++", "-std=c++17", "-undef", "-nostdinc", "-w", "-U_GNU_
 @dataclass(frozen=True)
 class Preprocessed:
     text: str  # With line markers.
-    dependencies: tuple[Path, ...]  # The user's files that were read, starting with the shader.
 
 
 def preprocess(path: Path, options: Options, compiler: Sequence[str]) -> Preprocessed:
@@ -33,25 +29,14 @@ def preprocess(path: Path, options: Options, compiler: Sequence[str]) -> Preproc
     # Not -isystem, which makes g++ break a line wherever one of those macros is expanded.
     folders = [system_headers, *(folder.absolute() for folder in options.include_dirs)]
     flags = [*_FLAGS, *(f"-I{folder}" for folder in folders), *_macro_flags(options)]
-    text = _run([*compiler, *flags, str(path)], path)
-    markers = filter(None, map(parse_line_marker, text.split("\n")))
-    files = dict.fromkeys(Path(file) for file, _ in markers)
-    read = (file.resolve() for file in files if file.is_absolute() and file.is_file())
-    dependencies = dict.fromkeys(file for file in read if system_headers not in file.parents)
-    return Preprocessed(text, tuple(dependencies))
+    return Preprocessed(_run([*compiler, *flags, str(path)], path))
 
 
 def _macro_flags(options: Options) -> list[str]:
-    major, minor = options.language_version
     macros = {"__METAL__": "1", "__METAL_MACOS__": "1"}
-    macros["__METAL_VERSION__"] = str(major * 100 + minor * 10)
+    macros["__METAL_VERSION__"] = str(version_number(options.language_version))
     if options.fast_math:
         macros["__FAST_MATH__"] = "1"
-    for name, value in options.defines.items():
-        if not name.partition("(")[0].isidentifier():
-            raise ToolchainError(f"cannot define {name!r}: a macro's name must be an identifier")
-        if any(character in value for character in "\r\n\0"):
-            raise ToolchainError(f"cannot define {name}: its value must be one line of text")
     return [f"-D{name}={value}" for name, value in {**macros, **options.defines}.items()]
 
 

@@ -8,7 +8,6 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,7 +21,6 @@ from .sources import LinkedObject, Sources
 if TYPE_CHECKING:
     from .builder import Builder
     from .metal_compiler import MetalCompiler
-    from .nvrtc import CudaImage
 
 
 class Program:
@@ -36,8 +34,6 @@ class Program:
         images: Iterable[Image] = (),
     ) -> None:
         self.options = options
-        #: Of the NVRTC that made what `cuda_image` last returned: 13000 for 13.0.
-        self.cuda_version = 0
         self._sources = sources
         self._kernel_names = kernel_names
         self._images = list(images)
@@ -140,19 +136,15 @@ class Program:
                 self._modules[image] = cache.LoadableFile(image.data)
             return self._modules[image].path
 
-    def cuda_image(self, architecture: int) -> "CudaImage":
-        """`architecture` is 90 for sm_90."""
-        from .nvrtc import CudaImage
-
+    def cuda_image(self, architecture: int) -> Image:
+        """A cubin or PTX. `architecture` is 90 for sm_90."""
         with self._lock:
             image = find_cuda_image(self._images, "cubin", architecture)
-            image = image or self._new_cuda_image(architecture)
-            self.cuda_version = image.version
-            return CudaImage(image.architecture, image.kind == "ptx", image.data)
+            return image or self._new_cuda_image(architecture)
 
     def sanitized(self) -> "Program":
         """The same source, whose host module is built with the sanitizer's checks."""
-        return Program(self._sources, replace(self.options, sanitize=True))
+        return Program(self._sources, self.options._replace(sanitize=True))
 
     @property
     def debug_info(self) -> bytes | None:

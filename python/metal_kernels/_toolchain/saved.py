@@ -9,6 +9,8 @@ from .images import Image
 from .options import MINIMUM_MACOS, Options
 from .sources import LinkedObject, Sources
 
+_SHARED_OBJECT_MAGICS = (b"\x7fELF", b"\xcf\xfa\xed\xfe")
+
 
 class Saved(NamedTuple):
     sources: Sources | None  # None for what began as a plain metallib.
@@ -36,6 +38,11 @@ def read_saved(data: bytes) -> Saved:
     """Raises FormatError, also for bytes that are no bundle at all."""
     if len(data) < 4:
         raise FormatError(f"the library is truncated: it has only {len(data)} bytes; copy it again")
+    if data.startswith(_SHARED_OBJECT_MAGICS):
+        raise FormatError(
+            "the library is headerless: it is a native module, not a metallib or a saved bundle. "
+            "If metal_kernels_add_module built it, import it and pass the module to mk.load"
+        )
     if not container.MAGIC.startswith(data[:6]) and b"MKLIB" not in data[:10]:
         raise FormatError(
             "the library is headerless: it starts with neither a metallib's 'MTLB' nor a saved "

@@ -6,6 +6,13 @@ from typing import NamedTuple
 TEXT_NAME = "<source>"
 #: How the name of the "file" that instantiates a template starts.
 INSTANCE_NAME = "<instance "
+#: The member of a LinkedObject that a file gives, by its suffix.
+LANGUAGES = {
+    ".metal": "metal",
+    ".air": "air",
+    ".cu": "cuda",
+    **dict.fromkeys((".cpp", ".cc", ".cxx"), "cpu"),
+}
 
 
 class LinkedObject(NamedTuple):
@@ -34,3 +41,8 @@ class Sources(NamedTuple):
     def texts(self) -> list[str]:
         linked = (text for item in self.objects for text in (item.metal, item.cuda, item.cpu))
         return [self.main, *filter(None, linked)]
+
+
+def refuse_file_name(text: str) -> None:
+    if text.endswith((*LANGUAGES, ".h")) and not any(mark in text for mark in ("\n", ";", "//")):
+        raise ValueError(f"a str is source text; for a file, pass pathlib.Path({text!r})")

@@ -10,9 +10,10 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from _toolchain.headers import header_root
 from _toolchain.nvrtc import CudaImage, find_nvrtc
 from _toolchain.options import Options
-from _toolchain.preprocess import header_root, preprocess
+from _toolchain.preprocess import preprocess
 from _toolchain.translate import Translation, translate
 
 COMPILER = tuple(shlex.split(os.environ.get("CXX", "c++")))

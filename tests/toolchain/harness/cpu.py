@@ -5,7 +5,7 @@ import functools
 import subprocess
 from pathlib import Path
 
-from _toolchain.preprocess import header_root
+from _toolchain.headers import header_root
 
 from . import abi
 from .building import COMPILER, new_folder

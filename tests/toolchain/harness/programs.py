@@ -14,6 +14,7 @@ FAKE_XCRUN = Path(__file__).parents[2] / "apple/cross/fake_xcrun.py"
 FILL = "kernel void fill(device float* x, uint i [[thread_position_in_grid]]) { x[i] = 1; }\n"
 
 needs_nvrtc = pytest.mark.skipif(nvrtc_file() is None, reason="NVRTC is not installed")
+DEVICES = ["cpu", pytest.param("cuda", marks=needs_nvrtc)]
 
 
 def has_table(program: Program, with_code: bool = True) -> bool:

@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ..line_markers import as_path
 from ..options import Options
+from ..sources import TEXT_NAME, refuse_file_name
 from .findings import PlacedFinding
 from .rules import check_file
 from .vocabulary import VERSIONS
 
 __all__ = ["VERSIONS", "check_source"]
-
-_TEXT_NAME = "<source>"
 
 
 def check_source(source: str | os.PathLike[str], options: Options) -> list[PlacedFinding]:
@@ -21,22 +21,18 @@ def check_source(source: str | os.PathLike[str], options: Options) -> list[Place
         scratch = Path(folder, "headers")
         scratch.mkdir()
         if isinstance(source, str):
-            _refuse_file_name(source)
-            path, name = Path(folder, "source.metal"), _TEXT_NAME
+            refuse_file_name(source)
+            path, name = Path(folder, "source.metal"), TEXT_NAME
             path.write_bytes(source.encode(errors="replace"))
         else:
             path, name = Path(source).absolute(), os.fspath(source)
             path.open("rb").close()  # For the usual OSError.
         findings = check_file(path, options, scratch)
     return [
-        replace(found, file=name if found.file == str(path) else _tidy(found.file))
+        replace(found, file=name if file == str(path) else _tidy(file))
         for found in findings
+        for file in [as_path(found.file)]
     ]
-
-
-def _refuse_file_name(text: str) -> None:
-    if text.endswith(".metal") and not any(mark in text for mark in ("\n", ";", "//")):
-        raise ValueError(f"a str is source text; to check a file, pass pathlib.Path({text!r})")
 
 
 def _tidy(file: str) -> str:

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..diagnostics import in_metal_terms
 from ..errors import ToolchainError
-from ..preprocess import header_root
+from ..headers import header_root
 
 # The file that compiled text claims to be. Each of its lines holds one token of the source.
 TOKEN_FILE = "mk_tokens"
@@ -23,17 +24,6 @@ _FLAGS = (
 _MESSAGE = re.compile(
     r"(?:(?P<file>.+?):(?P<line>\d+):(?:(?P<column>\d+):)? )?"
     r"(?:fatal )?(?P<level>error|warning|note): (?P<text>.*)"
-)
-_OUR_SCOPES = re.compile(
-    r"(?:\(anonymous namespace\)::|(?<![\w>])::)?(?:mk_msl|mk_impl|mk_types)::"
-)
-_RESPELLINGS = (
-    (r"Float16<(?:\w+::)*(half|bfloat)>", r"\1"),
-    (r"\bmk_char\b", "char"),
-    (r"\bunsigned (char|short|int|long)\b", r"u\1"),
-    (r"\bVector<(\w+), (\d), (?:true|1)>", r"packed_\1\2"),
-    (r"\b(?:Vector|vec)<(\w+), (\d)(?:, false)?>", r"\1\2"),
-    (r"('[^']*') \(aka \1\)", r"\1"),
 )
 
 
@@ -101,10 +91,3 @@ def read_messages(log: str) -> list[Message]:
         elif messages:
             messages[-1].notes.append(message)
     return messages
-
-
-def in_metal_terms(log: str) -> str:
-    log = _OUR_SCOPES.sub("", log).replace("(anonymous namespace)::", "")
-    for pattern, replacement in _RESPELLINGS:
-        log = re.sub(pattern, replacement, log)
-    return log

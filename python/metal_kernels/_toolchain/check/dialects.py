@@ -6,6 +6,7 @@ address spaces and so shows where they are mixed.
 
 from collections.abc import Iterator
 
+from ..options import version_number
 from ..translate.address_spaces import (
     erase_address_spaces,
     is_constructor,
@@ -180,7 +181,7 @@ def _render(source: Source, version: Version) -> str:
     body = "\n".join(lines)
     return (
         "#define MK_FAST_MATH 0\n"
-        f"#define MK_LANGUAGE_VERSION {version[0] * 100 + version[1] * 10}\n"
+        f"#define MK_LANGUAGE_VERSION {version_number(version)}\n"
         "#define MK_USES_THREAD_ELEMENTS 0\n"
         "#include <stdlib/cpu/primitives.h>\n"
         "#include <stdlib/library.h>\n"

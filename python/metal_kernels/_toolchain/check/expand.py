@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import ToolchainError
@@ -36,7 +36,7 @@ class Expansion:
 
 def expand(path: Path, options: Options, clang: Sequence[str], scratch: Path) -> Expansion:
     """`scratch` is an empty folder for the stand-ins."""
-    options = replace(options, include_dirs=(*options.include_dirs, scratch))
+    options = options._replace(include_dirs=(*options.include_dirs, scratch))
     expansion = Expansion()
     while True:
         try:

@@ -4,6 +4,7 @@ import re
 from difflib import SequenceMatcher
 from pathlib import Path
 
+from ..line_markers import as_path
 from ..translate.source import Source
 from ..translate.tokens import Token, tokenize
 from .findings import Finding, PlacedFinding
@@ -50,7 +51,7 @@ class Places:
 
     def _line_of(self, token: Token) -> str:
         if token.file not in self._lines:
-            self._lines[token.file] = _lines_without_comments(Path(token.file))
+            self._lines[token.file] = _lines_without_comments(Path(as_path(token.file)))
         lines = self._lines[token.file]
         return lines[token.line - 1] if 0 < token.line <= len(lines) else ""
 

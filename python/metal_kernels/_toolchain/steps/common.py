@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ..errors import ToolchainError
-from ..options import Options
+from ..options import Options, is_definable
 from . import loaded_modules
 
 
@@ -35,10 +35,10 @@ def options_from(arguments: argparse.Namespace) -> Options:
 
 
 def _parse_define(text: str) -> tuple[str, str]:
-    match = re.fullmatch(r"([A-Za-z_]\w*(?:\([\w, .]*\))?)(?:=(.*))?", text)
-    if not match or text.endswith("\\"):
+    name, equals, value = text.partition("=")
+    if not is_definable(name, value):
         raise ToolchainError(f"DEFINES has '{text}'; write NAME or NAME=VALUE, on one line")
-    return match[1], "1" if match[2] is None else match[2]
+    return name, value if equals else "1"
 
 
 def read_text(path: Path) -> str:

@@ -55,6 +55,6 @@ def _link(arguments: argparse.Namespace, setup: MetalSetup, precompiled: list[by
 def _one_text(arguments: argparse.Namespace, options: Options, has_objects: bool) -> str:
     """createLibrary returns one library, so the shaders have to become one text."""
     if not has_objects:
-        return flatten(arguments.sources, options).text
+        return flatten(arguments.sources, options)
     first, *others = arguments.sources
     return join(gather(first, [*others, *arguments.link], options)[0], "metal")

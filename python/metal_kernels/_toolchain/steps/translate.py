@@ -8,9 +8,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ..directives import reachable_headers
+from ..headers import header_root
 from ..linking import gather
 from ..options import Options
-from ..preprocess import header_root, preprocess
+from ..preprocess import preprocess
 from ..sources import Sources
 from ..translate import Translation, translate
 from .common import Translated, add_option_arguments, options_from, write_text

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from enum import Enum
 
 from ..errors import ToolchainError
-from ..line_markers import parse_line_marker
+from ..line_markers import parse_line_marker, with_letters
+from ..sources import TEXT_NAME
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -37,7 +38,7 @@ _TOKEN = re.compile(
     r"""(\s*)(?:
       (?P<string> (?:u8|[uUL])? (?: "(?:[^"\\]|\\.)*" | '(?:[^'\\]|\\.)*' ) )
     | (?P<number> \.?\d (?: [eEpP][+-] | '\w | [\w.] )* )
-    | (?P<word>   (?: [\w$] | \\[uU] )+ )
+    | (?P<word>   (?: [\w$] | \\[uU] | [^\s\0-\x7f] )+ )
     | (?P<symbol> \.\.\. | <<= | :: | -> | \+\+ | -- | << | && | \|\| | [-+*/%&|^<>=!]= | \S )
     )""",
     re.VERBOSE,
@@ -48,7 +49,7 @@ _KINDS: dict[str | None, Kind] = {kind.value: kind for kind in Kind}
 def tokenize(text: str) -> list[Token]:
     """A pragma is one token, holding what follows `#pragma`."""
     tokens: list[Token] = []
-    file, line = "<source>", 1
+    file, line = TEXT_NAME, 1
     for row in text.split("\n"):
         if marker := parse_line_marker(row):
             file, line = marker
@@ -59,9 +60,13 @@ def tokenize(text: str) -> list[Token]:
                 pragma = directive.removeprefix("pragma").strip()
                 tokens.append(Token(Kind.PRAGMA, f"#{pragma}", " ", file, line))
         else:
-            tokens.extend(
-                Token(_KINDS[match.lastgroup], match[0].lstrip(), match[1], file, line)
-                for match in _TOKEN.finditer(row.rstrip())
-            )
+            tokens += (_token(match, file, line) for match in _TOKEN.finditer(row.rstrip()))
         line += 1
     return tokens
+
+
+def _token(match: re.Match[str], file: str, line: int) -> Token:
+    kind, text = _KINDS[match.lastgroup], match[0].lstrip()
+    if "\\" in text and kind is Kind.WORD:
+        text = with_letters(text)
+    return Token(kind, text, match[1], file, line)
