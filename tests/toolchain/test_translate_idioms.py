@@ -13,6 +13,7 @@ struct Pair { union { struct { float2 first; float2 second; }; float4 all; }; };
 template <typename T> struct Width;
 template <typename T, uint N> struct Width<vec<T, N>> { enum { value = N }; };
 template <size_t N> int lanes(vec<float, N>) { return N; }
+template <uint N> bool wraps(vec<float, N>) { vec<int, N> v = 0; return N - 5 > v.x; }
 struct Meters { float value; };
 template <> struct numeric_limits<Meters> { static Meters max() { return {7}; } };
 template <typename T> struct decay { enum { value = 5 }; };
@@ -42,6 +43,7 @@ IDIOMS = {
     "range_designator": ("float a[4] = {[1 ... 4 - 1] = 2.5}; return a[0] + a[1] + a[3];", 5),
     "short_list": ("int4 v = {1, int2(2, 3)}; return 10 * v.z + v.w;", 30),
     "lane_count": ("return 10 * Width<half3>::value + lanes(float2(0));", 32),
+    "lane_count_type": ("return wraps(float4(0));", 1),
     "own_limits": ("return numeric_limits<Meters>::max().value;", 7),
     "vector_limits": ("return numeric_limits<uchar2>::max().y;", 255),
     "vector_traits": ("return is_integral_v<int2> + is_signed_v<half4> + is_scalar_v<int2>;", 2),

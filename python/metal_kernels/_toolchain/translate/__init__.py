@@ -6,16 +6,17 @@ tokens, and the C++ compiler does the rest against the library in csrc/stdlib.
 
 from dataclasses import dataclass
 
-from ..options import Options
+from ..options import Options, version_number
 from .address_spaces import erase_address_spaces, make_constants_constexpr
 from .attributes import erase_attributes
 from .constants import Constants
 from .declarations import Declaration, Form, find_declarations
+from .designators import remove_designators
 from .divergence import mark_divergence
 from .duplicates import drop_duplicates
 from .entries import Entry, cpu_table, cuda_entries
 from .halves import prefer_float_overloads, unify_half_arms
-from .initializers import expand_range_designators, remove_designators, rewrite_compound_literals
+from .initializers import expand_range_designators, rewrite_compound_literals
 from .integers import guard_integers
 from .kernels import (
     Kernel,
@@ -157,11 +158,10 @@ def _entries(
 
 
 def _settings(source: Source, options: Options, constants: Constants) -> str:
-    major, minor = options.language_version
     uses_thread_elements = bool(source.occurrences(("thread_elements",)))
     return (
         f"#define MK_FAST_MATH {int(options.fast_math)}\n"
-        f"#define MK_LANGUAGE_VERSION {major * 100 + minor * 10}\n"
+        f"#define MK_LANGUAGE_VERSION {version_number(options.language_version)}\n"
         f"#define MK_USES_THREAD_ELEMENTS {int(uses_thread_elements)}\n"
         f"#define MK_CONSTANT_COUNT {len(constants.inputs)}\n"
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from .declarations import Declaration, Form, declared_name
+from .declarations import Declaration, Form, declared_name, function_bodies
 from .source import Source
 from .tokens import word_set
 
@@ -45,6 +45,18 @@ def deduce_lane_counts(source: Source, declarations: list[Declaration]) -> None:
             is_count = len(part) == 2 and source[part.start + 1] in counts
             if is_count and source[part.start] in _OTHER_INTEGERS:
                 source.replace(part.start, "int")
+                _keep_type(source, declarations, declaration, parameter=part)
+
+
+def _keep_type(
+    source: Source, declarations: list[Declaration], template: Declaration, parameter: range
+) -> None:
+    """In code the count has the type that was written, which decides how arithmetic wraps."""
+    written, name = source.texts(parameter)
+    for _, body in function_bodies([item for item in declarations if item.head in template.span]):
+        for use in source.occurrences((name,), source.inside(body)):
+            if source[use - 1] not in (".", "->", "::") and not source.is_erased(use):
+                source.replace(use, f" static_cast<{written}>({name})")
 
 
 def allow_in_anonymous_structs(source: Source, declarations: list[Declaration]) -> None:

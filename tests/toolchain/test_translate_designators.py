@@ -1,0 +1,70 @@
+"""A designated initialiser sets the member that it names, whatever else the struct holds."""
+
+import numpy as np
+import pytest
+from harness.building import translated
+from harness.running import TARGETS, Shader, assert_other_compilers_accept, map_kernel
+
+# Each stands between the fields `first` and `last`, which are then given out of order.
+MEMBERS = (
+    "union { int a; float b; };",
+    "struct { int a; };",
+    "struct { int a; } inner;",
+    "struct Inner { int a; };",
+    "struct Inner { int a; } one, two;",
+    "struct Inner { int a; }; struct Inner one{3};",
+    "enum { kA, kB };",
+    "enum { kA, kB } kind;",
+    "enum class Kind : int { a }; enum Kind kind;",
+    "int a __attribute__((aligned(16)));",
+    "alignas(16) int a, b[2];",
+    "decltype(1) a;",
+    "int a : 3, : 2, b : 1;",
+    "int a = (1 + 2), b{4};",
+    "void operator=(int) {} int a;",
+    "int f() const { return 0; } static constant int kA = 1; public: int a;",
+)
+FUNCTIONS = [
+    *(
+        f"struct S{number} {{ int first; {members} int last; }};"
+        f" int NAME() {{ S{number} s = {{.last = 2, .first = 10}}; return s.first + s.last; }}"
+        for number, members in enumerate(MEMBERS)
+    ),
+    "int NAME() { union U { int whole; float f; }; U u = {.whole = 12}; return u.whole; }",
+]
+# No plain list means the same as these, although one would fit.
+LEFT_TO_THE_COMPILER = [
+    f"int NAME() {{ {body} }}"
+    for body in (
+        "union U { float f; int i; }; struct S { int i; float f; }; U u = {.i = 12}; return u.i;",
+        "struct A { union { half g; int j; }; }; struct S { int j; }; A a = {.j = 12}; return a.j;",
+        "struct S { int n, o = n + 1, p; }; int n = 7; S s = {.n = 1, .p = 10}; return s.o + s.p;",
+    )
+]
+
+
+def with_kernels(functions):
+    return translated(
+        "".join(
+            text.replace("NAME", f"f{n}") + map_kernel(f"k{n}", "int", f"f{n}()", "int")
+            for n, text in enumerate(functions)
+        )
+    )
+
+
+def that_do_not_give_12(functions, target):
+    shader, zero = Shader(with_kernels(functions), target), np.int32([0])
+    return [text for n, text in enumerate(functions) if shader.map(f"k{n}", "int32", zero)[0] != 12]
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_each_list_sets_what_it_names(target):
+    assert that_do_not_give_12(FUNCTIONS, target) == []
+
+
+def test_a_list_that_has_no_plain_form_is_not_rewritten():
+    assert that_do_not_give_12(LEFT_TO_THE_COMPILER, "cpu") == []
+
+
+def test_other_compilers():
+    assert_other_compilers_accept(with_kernels(FUNCTIONS))
