@@ -28,6 +28,7 @@ def refusal(project, **variables):
         ("DEVICES;rocm", "DEVICES has 'rocm'; choose from"),
         ("SOURCES;gone.metal", "gone.metal does not exist"),
         ("DEFINES;-DA", "DEFINES has '-DA'; write NAME or NAME=VALUE"),
+        ("DEFINES;A=1/*", "DEFINES has 'A=1/*'"),
         ("LANGUAGE_VERSION;metal3.1", "give a version such as 3.1"),
     ],
 )
@@ -44,7 +45,12 @@ def test_bad_arguments(project, arguments, message):
         (
             "add_executable(",
             "_metal_kernels_add_bundle(kernels NAME toy SOURCES a.metal)\nadd_executable(",
-            "NAME toy is used twice",
+            "the name toy is used twice",
+        ),
+        (
+            "add_executable(",
+            "metal_kernels_embed(kernels SOURCES shaders/fill.metal)\n" * 2 + "add_executable(",
+            "list all of a target's shaders in one call",
         ),
     ],
 )
