@@ -66,6 +66,17 @@ MK_TO_INTEGER("uint64", ulong, "int8", char)
 MK_TO_INTEGER("uint64", ulong, "int16", short)
 MK_TO_INTEGER("uint64", ulong, "int32", int)
 
-MK_FOR_ALL(MK_TO_FLOAT, "float16", half)
-MK_FOR_ALL(MK_TO_FLOAT, "bfloat16", Bfloat)
-MK_FOR_ALL(MK_TO_FLOAT, "float32", float)
+#define MK_INTEGERS_TO_FLOAT(to, To) \
+  MK_FOR_BOOL(MK_TO_FLOAT, to, To)   \
+  MK_FOR_SIGNED(MK_TO_FLOAT, to, To) MK_FOR_UNSIGNED(MK_TO_FLOAT, to, To)
+MK_INTEGERS_TO_FLOAT("float16", half)
+MK_INTEGERS_TO_FLOAT("bfloat16", Bfloat)
+MK_INTEGERS_TO_FLOAT("float32", float)
+
+// A copy within one type moves bits, with an integer's kernel.
+MK_TO_FLOAT("float16", half, "bfloat16", Bfloat)
+MK_TO_FLOAT("float16", half, "float32", float)
+MK_TO_FLOAT("bfloat16", Bfloat, "float16", half)
+MK_TO_FLOAT("bfloat16", Bfloat, "float32", float)
+MK_TO_FLOAT("float32", float, "float16", half)
+MK_TO_FLOAT("float32", float, "bfloat16", Bfloat)

@@ -39,5 +39,47 @@ struct Search {
   }
 };
 
+/// One at a time, narrow elements take a GPU longer to test than to read, so these take a word of
+/// them at once. Here the lowest bit of each is set.
+template <typename Bits>
+constexpr uint ones_in_word() {
+  return sizeof(Bits) == 1 ? 0x01010101u : 0x00010001u;
+}
+
+/// Sets the top bit of each element that is true. No sum carries out of its element.
+template <typename Bits>
+inline uint mark_true(uint word, Settings settings) {
+  constexpr uint kTops = ones_in_word<Bits>() << (8 * sizeof(Bits) - 1);
+  const uint bits = word & ones_in_word<Bits>() * Bits(settings.magnitude);
+  return (((bits & ~kTops) + ~kTops) | bits) & kTops;
+}
+
+/// How many of the N neighbours from `first` on are true.
+template <uint N, typename Bits>
+inline uint count_true(device const Bits* first, Settings settings) {
+  constexpr uint kWords = N * sizeof(Bits) / sizeof(uint);
+  const Pack<uint, kWords> words = load_pack<kWords>(reinterpret_cast<device const uint*>(first));
+  uint marks = 0;
+  MK_UNROLL
+  for (uint j = 0; j < kWords; ++j) marks |= mark_true<Bits>(words.item[j], settings) >> j;
+  return metal::popcount(marks);
+}
+
+#define MK_FOLD_BY_WORDS(Bits)                                                                 \
+  template <uint N>                                                                            \
+  struct PackFolder<Count<Bits>, N> {                                                          \
+    static uint fold(Line<Count<Bits>> line, uint i) {                                         \
+      return count_true<N>(line.a + i, line.settings);                                         \
+    }                                                                                          \
+  };                                                                                           \
+  template <uint N>                                                                            \
+  struct PackFolder<Search<Bits>, N> {                                                         \
+    static Bits fold(Line<Search<Bits>> line, uint i) {                                        \
+      return count_true<N>(line.a + i, line.settings) != N * uint(line.settings.flip) ? 1 : 0; \
+    }                                                                                          \
+  };
+MK_FOLD_BY_WORDS(uchar)
+MK_FOLD_BY_WORDS(ushort)
+
 MK_FOR_UNSIGNED(MK_FOLD, "count", Count)
 MK_FOR_UNSIGNED(MK_FOLD, "search", Search)

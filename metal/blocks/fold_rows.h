@@ -62,12 +62,13 @@ template <typename Op>
     uint group_size [[threads_per_threadgroup]], uint index [[thread_index_in_threadgroup]]) {
   using Acc = typename Op::Acc;
   threadgroup Acc partials[kMaxFoldGroup / kSimdWidth];
+  threadgroup bool posted;
   const Job job = row_job(sweep, thread_number(first_group, group_size, position));
   const Line<Op> line = line_of<Op>(first, second, sweep, job);
   const uint lanes = 1u << sweep.lanes_log2;
 
   Acc mine = Op::identity();
-  if (!answer_is_posted(second, line.settings)) mine = fold_lane(line, job, lanes);
+  if (!answer_is_posted(second, line.settings, posted, index)) mine = fold_lane(line, job, lanes);
   const Acc total = threadgroup_fold<Op>(mine, lanes, partials, index);
   if (!job.exists || job.lane != 0) return;
   post_answer(second, total, line.settings);

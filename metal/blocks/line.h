@@ -98,6 +98,19 @@ inline bool answer_is_posted(device metal::atomic_uint* board, Settings settings
          metal::atomic_load_explicit(board, metal::memory_order_relaxed) == settings.ticket;
 }
 
+/// The same for a whole group. One thread asks, since loads of one address queue up on a GPU.
+template <typename T>
+inline bool answer_is_posted(device const T*, Settings, threadgroup bool&, uint) {
+  return false;
+}
+
+inline bool answer_is_posted(device metal::atomic_uint* board, Settings settings,
+                             threadgroup bool& shared, uint index) {
+  if (index == 0) shared = answer_is_posted(board, settings);
+  metal::threadgroup_barrier(metal::mem_flags::mem_threadgroup);
+  return shared;
+}
+
 template <typename T, typename Acc>
 inline void post_answer(device const T*, Acc, Settings) {}
 

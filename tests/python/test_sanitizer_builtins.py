@@ -20,8 +20,6 @@ TOTALS = [mk.sum, mk.prod, mk.cumsum, mk.cumprod]
 # Ragged, and long enough along each axis in turn that plans cut it into chunks.
 SHORT_SHAPES = [(5, 67), (131, 19)]
 LONG_SHAPES = [(1, 70_001), (4099, 17)]
-# A copy within one type moves bits, with an integer's kernel.
-NEVER_LAUNCHED = {f"cast_{name}_{name}" for name in ("float16", "bfloat16", "float32")}
 
 
 def twice(op, *operands, **options):
@@ -102,4 +100,4 @@ def test_every_built_in_kernel_is_clean_in_every_tuning():
     finally:
         _core.override_builtins(None)
         _core.override_tuning(None)
-    assert set(_core.describe_builtins()["kernels"]) - reached <= NEVER_LAUNCHED
+    assert set(_core.describe_builtins()["kernels"]) == reached
