@@ -76,6 +76,10 @@ void assign_to(py::handle destination, py::handle value) {
 }  // namespace
 
 void bind_arrays(py::module_& module) {
+  // pybind11 finds NumPy's C API on first use, and runs Python code under a lock to do so. Left to
+  // the first op, that would hang an op in a signal handler, or in a child forked meanwhile.
+  py::dtype::of<float>();
+
   py::class_<Array>(module, "Storage", py::module_local())
       .def_property_readonly("shape", [](const Array& self) { return tuple_of(self.shape); })
       .def_property_readonly("strides", [](const Array& self) { return tuple_of(self.strides); })

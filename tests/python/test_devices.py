@@ -53,11 +53,6 @@ def test_a_bad_default_is_an_error_and_no_fall_back():
     assert "METAL_KERNELS_DEVICE is 'cuda:99'" in output_of(script, METAL_KERNELS_DEVICE="cuda:99")
 
 
-def test_exit_with_work_queued_is_clean(device):
-    script = f"d = mk.zeros(1 << 20, device='{device}'); kept = [d + n for n in range(20)]"
-    assert output_of(script) == ""
-
-
 def test_kernels_are_found_through_a_symlink_from_any_folder(device, tmp_path):
     (tmp_path / "metal_kernels").symlink_to(Path(mk.__file__).parent)
     script = f"""

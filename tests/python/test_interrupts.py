@@ -69,6 +69,18 @@ def test_ctrl_c_stops_an_op(threads):
     assert run(script, METAL_KERNELS_NUM_THREADS=threads) == "interrupted 1048576"
 
 
+def test_ctrl_c_stops_whole_reductions_and_products():
+    script = """
+        def ones(*shape):
+            return np.broadcast_to(np.ones(shape[-1], "f4"), shape)
+
+        stop_at_third_alarm(lambda: mk.argmax(ones(1 << 24, 1 << 16)))
+        stop_at_third_alarm(lambda: mk.matmul(ones(1 << 24, 1 << 16), ones(1 << 16)))
+        stop_at_third_alarm(lambda: mk.matmul(ones(1 << 13, 1 << 16), ones(1 << 16, 1 << 13)))
+    """
+    assert run(script, METAL_KERNELS_DEVICE="cpu").split() == ["interrupted"] * 3
+
+
 def test_ctrl_c_stops_a_users_kernel():
     script = """
         library = mk.compile(SOURCE)
@@ -88,6 +100,23 @@ def test_a_signal_handler_can_run_ops_inside_an_op():
     assert run(script) == "1048576 1048576 1048576 interrupted"
 
 
+def test_a_handler_can_run_ops_wherever_the_first_op_runs_python_code():
+    """A profile hook stands in for a signal that arrives at each such place."""
+    script = """
+        import sys
+        x, top = np.ones(4, "i4"), sys._getframe()
+        def hook(frame, event, _):
+            if event == "call" and frame.f_back is not top:
+                assert mk.sum(x) == 4
+        signal.alarm(60)
+        sys.setprofile(hook)
+        total = mk.sum(x)
+        sys.setprofile(None)
+        print(total)
+    """
+    assert run(script, METAL_KERNELS_DEVICE="cpu") == "4"
+
+
 def test_ctrl_c_reaches_the_child_of_a_thread():
     script = """
         def fork():
@@ -101,6 +130,16 @@ def test_ctrl_c_reaches_the_child_of_a_thread():
         thread.join()
     """
     assert run(script) == "interrupted"
+
+
+def test_exit_with_ops_and_a_users_kernels_queued_is_clean(device):
+    script = """
+        library, out = mk.compile(SOURCE), mk.zeros(1 << 20, "uint32")
+        kept = [out + n for n in range(20)]
+        for _ in range(20):
+            library.churn(out, 1000, threads=32)
+    """
+    assert run(script, METAL_KERNELS_DEVICE=str(device)) == ""
 
 
 def test_exit_with_daemon_threads_inside_ops_is_clean(device):
