@@ -66,10 +66,9 @@ CheckedArgument::CheckedArgument(const Declared& declared, py::handle value, boo
   } else if (is_plain_ndarray(value)) {
     take_numpy(py::reinterpret_borrow<py::array>(value));
   } else if (PyLong_Check(value.ptr()) || PyFloat_Check(value.ptr()) || is_sequence(value) ||
-             (declared.dtype && is_numpy_scalar(value))) {
+             ((declared.dtype || declared.writable) && is_numpy_scalar(value))) {
     take_numbers(value);
   } else if (py::isinstance<py::array>(value) || is_numpy_scalar(value)) {
-    if (declared.writable && is_numpy_scalar(value)) take_numbers(value);
     take_numpy(as_plain_array.get()(value, declared.kernel_name, declared.name));
   } else if (PyObject_CheckBuffer(value.ptr())) {
     take_numpy(bytes_as_array(declared, value));
@@ -122,6 +121,9 @@ void CheckedArgument::take_numpy(const py::array& array) {
     declared.refuse<TypeError>("of ", declared.size, " bytes but got a structured dtype of ",
                                dtype.itemsize(),
                                "; match the fields and their padding (see np.dtype's align=True)");
+  } else if (!dtype.attr("isnative").cast<bool>()) {
+    declared.refuse<TypeError>("but got byte-swapped fields; use ", declared.name, ".astype(",
+                               declared.name, ".dtype.newbyteorder(\"=\"))");
   }
   if ((static_cast<unsigned>(array.flags()) & unsigned{py::array::c_style}) == 0) {
     declared.refuse<ValueError>(

@@ -48,6 +48,13 @@ Operand of_numpy(std::string_view op, std::string_view name, py::array array) {
   return {Operand::Form::numpy, view_of_numpy(array, *dtype), {}, {*dtype}, copied};
 }
 
+/// NumPy's ufuncs also take their outputs as a tuple.
+py::handle without_tuple(std::string_view op, py::handle out) {
+  if (!PyTuple_Check(out.ptr())) return out;
+  if (PyTuple_GET_SIZE(out.ptr()) == 1) return PyTuple_GET_ITEM(out.ptr(), 0);
+  throw ValueError(text(op, ": 'out' is a tuple of ", py::len(out), "; pass one array"));
+}
+
 Operand out_operand(std::string_view op, py::handle out) {
   const bool is_numpy = py::isinstance<py::array>(out);
   if (!is_numpy && !py::hasattr(out, "__dlpack__")) {
@@ -119,7 +126,10 @@ Call::Call(std::string_view op, std::initializer_list<const Operand*> inputs, py
   for (const Operand* input : inputs) {
     if (input) claim_device(*input);
   }
-  if (!out.is_none()) claim_device(out_.emplace(out_operand(op, out)));
+  if (!out.is_none()) {
+    out_object_ = without_tuple(op, out);
+    if (!out_object_.is_none()) claim_device(out_.emplace(out_operand(op, out_object_)));
+  }
   if (!device_) device_ = &device_or_default(py::none());
 }
 

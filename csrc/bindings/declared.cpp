@@ -85,9 +85,12 @@ class Packer {
     if (PyTuple_Check(value.ptr()) || PyList_Check(value.ptr())) {
       for (const py::handle item : value) add(item, depth + 1);
     } else if (is_numpy_scalar(value) || py::isinstance<py::array>(value)) {
-      add(value.attr("tolist")(), depth + 1);
+      const py::object plain = value.attr("tolist")();
+      // Python has no type for a long double, so that comes back as it was.
+      if (is_numpy_scalar(plain)) refuse_type(plain);
+      add(plain, depth + 1);
     } else {
-      declared_.refuse<TypeError>("but got ", type_name_of(value), " in place of a number");
+      refuse_type(value);
     }
   }
 
@@ -102,6 +105,10 @@ class Packer {
   }
 
  private:
+  [[noreturn]] void refuse_type(py::handle value) const {
+    declared_.refuse<TypeError>("but got ", type_name_of(value), " in place of a number");
+  }
+
   void add_number(py::handle number) {
     if (!is_float(dtype_) && PyFloat_Check(number.ptr())) {
       declared_.refuse<TypeError>("but got the float ", std::string(py::str(number)), "; pass ",

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "bindings/call.h"
 #include "ops/matmul.h"
 #include "ops/reduce.h"
@@ -38,12 +40,14 @@ void make_comparable(std::string_view op, Operand& number, const Operand& other,
   number = Operand::from(op, "", replacement, true);
 }
 
-/// Two Python integers can each be too large for any type, but their order is all that matters.
+/// Two Python numbers can each be beyond every type, but their order is all that matters.
 void make_comparable(std::string_view op, Operand& a, Operand& b) {
-  if (a.number && b.number && PyLong_Check(a.number.ptr()) && PyLong_Check(b.number.ptr())) {
-    const py::int_ order(int{a.number > b.number} - int{a.number < b.number});
-    a = Operand::from(op, "a", order, true);
-    b = Operand::from(op, "b", py::int_(0), true);
+  if (a.type.weak && b.type.weak) {
+    const int sign = int{a.number > b.number} - int{a.number < b.number};
+    const bool ordered = sign != 0 || a.number <= b.number;
+    a = Operand::from(op, "a", py::float_(ordered ? static_cast<float>(sign) : NAN), true);
+    b = Operand::from(op, "b", py::float_(0.0), true);
+    return;
   }
   make_comparable(op, a, b, true);
   make_comparable(op, b, a, false);

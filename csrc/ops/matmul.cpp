@@ -35,15 +35,21 @@ void check_depths(std::string_view op, const Array& a, const Array& b) {
                         " rows"));
 }
 
-ResultAxes matmul_axes(const Array& a, const Array& b) {
+ResultAxes matmul_axes(const Array& a, const Array& b, const OptionalArray& out) {
   const auto batch_of = [](const Array& x) {
     return Dims(x.shape.begin(), x.shape.end() - (x.rank() > 1 ? 2 : 1));
   };
   const Dims a_batch = batch_of(a), b_batch = batch_of(b);
-  const std::optional<Dims> batch = broadcast_shapes(a_batch, b_batch);
+  std::optional<Dims> batch = broadcast_shapes(a_batch, b_batch);
   if (!batch) {
     throw ValueError(text("matmul: the batch axes of shapes ", describe(a.shape), " and ",
                           describe(b.shape), " do not broadcast"));
+  }
+  // As in NumPy, the batch axes also broadcast to those of a larger `out`.
+  const int matrix_axes = int{a.rank() > 1} + int{b.rank() > 1};
+  if (out && std::ssize(out->shape) > matrix_axes) {
+    Dims out_batch(out->shape.begin(), out->shape.end() - matrix_axes);
+    if (broadcast_shapes(*batch, out_batch) == out_batch) batch = std::move(out_batch);
   }
   ResultAxes axes;
   for (size_t i = 0; i < batch->size(); ++i) {
@@ -142,7 +148,7 @@ Array matmul(const Array& a, const Array& b, std::string_view algorithm, const O
     throw ValueError("matmul: an operand has no axes; use multiply to scale by a number");
   }
   check_depths("matmul", a, b);
-  return product("matmul", a, b, matmul_axes(a, b), chosen, out);
+  return product("matmul", a, b, matmul_axes(a, b, out), chosen, out);
 }
 
 Array dot(const Array& a, const Array& b, const OptionalArray& out) {

@@ -24,11 +24,14 @@ if TYPE_CHECKING:
 
 def _apply(op: str, a: object, b: object, out: Array | None) -> Any:
     for operand in (a, b):
-        if not isinstance(operand, (Array, int, float, list, tuple)) and not (
+        if not isinstance(operand, (Array, int, float, list, tuple, range, complex)) and not (
             hasattr(operand, "__array__") or hasattr(operand, "__dlpack__")
         ):
             return NotImplemented
     if op == "matmul":
+        if out is not None and np.ndim(b) == 1:  # type: ignore[arg-type]
+            # The result has an axis fewer, and would broadcast to fill `out`.
+            raise ValueError("a @= b needs a matrix for b, not a vector; use a = a @ b")
         return _core.product(op, a, b, "auto", out, None)
     return _core.binary(op, a, b, out, None)
 

@@ -1,4 +1,4 @@
-"""The rarer conversions of arguments, which the extension module calls back for."""
+"""Types, and the rarer conversions of arguments, which the extension module calls back for."""
 
 from __future__ import annotations
 
@@ -10,6 +10,18 @@ import numpy as np
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+
+def dtype_names() -> list[str]:
+    """Every type that the ops take and this installation's NumPy can hold."""
+    from importlib.util import find_spec
+
+    floats = ["float32", "float16", *(["bfloat16"] if find_spec("ml_dtypes") else [])]
+    return [
+        *floats,
+        *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+        "bool",
+    ]
 
 
 def dtype_named(name: Any) -> np.dtype[Any]:

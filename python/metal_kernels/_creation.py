@@ -36,6 +36,8 @@ def asarray(
     converts = is_python_data(x) or np.isscalar(x)
     if converts and copy is False:
         raise ValueError("asarray: a number or a list needs a copy; leave out copy=False")
+    if not converts and not hasattr(x, "__dlpack__"):
+        x = np.asanyarray(x)
     # No kernel can read float64, so it is converted here if the caller has said what to.
     is_float64 = isinstance(x, np.ndarray) and x.dtype.kind == "f" and x.itemsize > 4
     if dtype is not None and copy is not False and (converts or is_float64):
@@ -50,7 +52,13 @@ def from_dlpack(x: SupportsDLPack, *, device: DeviceLike = None, copy: bool | No
     if isinstance(x, np.ndarray):
         device = device or "cpu"
         if copy is None and _core.find_device(device).kind == "cpu":
-            copy = False
+            try:
+                return asarray(x, device=device, copy=False)
+            except ValueError:
+                raise ValueError(
+                    "from_dlpack: a misaligned, byte-swapped or float64 array cannot be shared; "
+                    "use asarray, which copies"
+                ) from None
     return asarray(x, device=device, copy=copy)
 
 

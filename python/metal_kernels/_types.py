@@ -12,7 +12,7 @@ class SupportsDLPack(Protocol):
 
 
 Operand: TypeAlias = ArrayLike | SupportsDLPack
-Out: TypeAlias = SupportsDLPack | None
+Out: TypeAlias = SupportsDLPack | tuple[SupportsDLPack | None] | None
 DeviceLike: TypeAlias = Device | str | None
 Axes: TypeAlias = int | tuple[int, ...] | None
 

@@ -36,7 +36,11 @@ def _view(storage: Storage, select: Callable[[NDArray[Any]], NDArray[Any]]) -> A
 def _basic_index(item: Any) -> Any:
     if item is None or item is Ellipsis or isinstance(item, slice):
         return item
-    if isinstance(item, (int, np.integer)) and not isinstance(item, bool):
+    if isinstance(item, int) and not isinstance(item, bool):
+        return item
+    # A NumPy integer, or an integer array with no axes, such as argmax gives.
+    dtype = getattr(item, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "iu" and item.ndim == 0:
         return operator.index(item)
     raise IndexError(
         f"an Array takes integers, slices, None and ... as indices, not {type(item).__name__}; "

@@ -11,12 +11,12 @@ import os
 import threading
 from collections.abc import Iterable
 from functools import partial
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _core, _elementwise, _products, _reductions
+from ._convert import dtype_names
 from ._creation import empty
 from ._errors import DeviceError, Error
 
@@ -31,9 +31,6 @@ if TYPE_CHECKING:
 
     Call = Callable[[], object]
 
-_TYPES = ["bool", "float16", "float32"] + [
-    f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
-]
 # Long enough that every plan cuts it into chunks.
 _LONG = 1 << 20
 # Wide enough for the largest tiles. Any more, and Metal's plans split into very many launches.
@@ -91,12 +88,6 @@ def _op_names(ops: Any) -> list[str]:
     return [*names, "astype"]  # Any op may need to copy or convert an operand.
 
 
-def _dtypes(dtypes: Any) -> list[Any]:
-    if dtypes is not None:
-        return _as_list(dtypes)
-    return [*_TYPES, "bfloat16"] if find_spec("ml_dtypes") else _TYPES
-
-
 def _kernels_used(ops: list[str], arrays: list[Array]) -> list[str]:
     known = _known_ops()
     for op, x, y in itertools.product(ops, arrays, arrays):
@@ -144,7 +135,7 @@ def warmup(
     It does nothing if the device is missing or cannot be used. With `background`, it returns at
     once, with the thread that does the work.
     """
-    names, types = _op_names(ops), _dtypes(dtypes)
+    names, types = _op_names(ops), dtype_names() if dtypes is None else _as_list(dtypes)
     for dtype in types:
         empty(0, dtype, device="cpu")  # Refuses a bad type here, rather than on another thread.
     if not background:

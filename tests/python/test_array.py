@@ -1,3 +1,4 @@
+import collections
 import copy
 import gc
 import operator
@@ -93,6 +94,31 @@ def test_in_place_operators_write_through_views(device):
         d /= 2
 
 
+def test_an_in_place_product_keeps_its_shape(device):
+    x = sample((3, 3), "int32")
+    d = mk.asarray(x, device=device)
+    for array in (d, d[0]):
+        for vector in (x[0], d[0], [1, 2, 3]):
+            with pytest.raises(ValueError, match="not a vector"):
+                array @= vector
+    d @= x
+    assert_equal(d, x @ x)
+
+
+def test_a_comparison_with_numbers_is_never_left_to_python(device):
+    d = mk.asarray([0, 2], device=device)
+    for numbers in ([0, 1], (0, 1), range(2)):
+        assert_equal(d == numbers, [True, False])
+    with pytest.raises(TypeError, match="complex128"):
+        operator.eq(d, 2 + 0j)
+
+
+def test_an_integer_array_with_no_axes_is_an_index(device):
+    d = mk.asarray([[3, 9, 4]], device=device)
+    for index in (mk.argmax(d), np.array(1), np.uint8(1)):
+        assert d[0, index].item() == 9
+
+
 def test_unrelated_objects_are_left_to_python(device):
     d = mk.zeros(2, device=device)
     assert operator.eq(d, None) is False
@@ -153,7 +179,8 @@ def test_sharing_a_numpy_array():
 
 def test_asarray_converts_float64_only_when_told_to(device):
     x = np.linspace(0, 1, 5)
-    assert_equal(mk.asarray(x, "float16", device=device), x.astype("float16"))
+    for values in (x, memoryview(x), collections.deque(x)):
+        assert_equal(mk.asarray(values, "float16", device=device), x.astype("float16"))
     assert_equal(mk.asarray([2**40 + 0.5], "int64", device=device), [2**40])
     with pytest.raises(TypeError, match=r'x\.astype\("float32"\)'):
         mk.asarray(x, device=device)
@@ -176,7 +203,11 @@ def test_repr(device):
     assert repr(mk.asarray(x, device=device)).startswith(f"Array({values}, shape=(40, 7, 9), ")
 
 
-@pytest.mark.parametrize("key", [[0, 1], np.array([True, False]), True, 1.0, 2, (0, 0)], ids=repr)
+@pytest.mark.parametrize(
+    "key",
+    [[0, 1], np.array([1]), np.array([True, False]), True, np.True_, 1.0, 2, (0, 0)],
+    ids=repr,
+)
 def test_bad_indices(device, key):
     with pytest.raises(IndexError):
         mk.zeros(2, device=device)[key]

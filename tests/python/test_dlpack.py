@@ -4,16 +4,8 @@ import weakref
 import metal_kernels as mk
 import numpy as np
 import pytest
-from support.data import BFLOAT16, DTYPES, sample
+from support.data import BFLOAT16, DTYPES, Tensor, sample
 from support.oracle import assert_equal
-
-
-class Tensor:
-    """Another library's array: it offers DLPack and nothing else."""
-
-    def __init__(self, array):
-        self.__dlpack__ = array.__dlpack__
-        self.__dlpack_device__ = array.__dlpack_device__
 
 
 class OldTensor:
@@ -105,6 +97,9 @@ def test_what_cannot_be_taken():
         mk.from_dlpack([1])
     with pytest.raises(BufferError, match="misaligned"):
         mk.relu(Tensor(np.zeros(9, "u1")[1:].view("f4")))
+    for needs_a_copy in (np.zeros(9, "u1")[1:].view("f4"), np.zeros(2, ">f4"), np.array(1.0)):
+        with pytest.raises(ValueError, match=r"from_dlpack: .*use asarray"):
+            mk.from_dlpack(needs_a_copy)
     elsewhere = Tensor(sample(3))
     elsewhere.__dlpack_device__ = lambda: (10, 0)
     with pytest.raises(BufferError, match="device type 10"):

@@ -48,6 +48,14 @@ def test_every_pair_of_types(device, op):
             check(device, op, with_specials(sample(70, a, 1), 1), with_specials(sample(70, b, 2)))
 
 
+@pytest.mark.parametrize("op", UNARY)
+def test_every_type(device, op):
+    for dtype in DTYPES:
+        if defined(op, dtype):
+            check(device, op, with_specials(sample(70, dtype)))
+            check(device, op, sample((3, 0), dtype))
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float16", "uint16", "int8", "int64"])
 def test_every_short_length_and_the_ends_of_chunks(target, dtype):
     x, y = sample(2**16 + 2, dtype, 1), sample(2**16 + 2, dtype, 2)
@@ -108,9 +116,11 @@ def test_comparing_integers_with_a_number_that_their_type_cannot_hold(device, nu
         check(device, op, number, x)
 
 
-def test_comparing_two_large_python_integers(device):
-    assert mk.equal(2**70, 2**70, device=device)
-    assert mk.less(2**63, 2**63 + 1, device=device)
+@pytest.mark.parametrize("op", COMPARISONS)
+def test_two_python_numbers_compare_exactly(device, op):
+    numbers = [True, 0.1, 0.1 + 1e-12, 2**63, 2**63 + 1, 2**70, 2.0**70, 2**71, 1e300, np.nan]
+    for a, b in itertools.product(numbers, repeat=2):
+        assert getattr(mk, op)(a, b, device=device) == quietly(op, a, b, dtype=object), (a, b)
 
 
 def test_arithmetic_with_such_an_integer_is_refused_as_numpy_does(device):

@@ -36,6 +36,11 @@ BAD_CALLS = [
     ("matmul", [sample((2, 1, 1)), sample((3, 1, 1))], {}, ValueError, "batch axes"),
     ("matmul", [X, X.T], {"algorithm": "fast"}, ValueError, "no algorithm 'fast'"),
     ("relu", [X], {"out": [0]}, TypeError, "'out' must be an array"),
+    ("relu", [X], {"out": ()}, ValueError, "'out' is a tuple of 0"),
+    ("relu", [X], {"out": (X, X)}, ValueError, "'out' is a tuple of 2"),
+    ("matmul", [X[:1], X.T], {"out": sample((3, 3))}, ValueError, r"result has shape \(1, 3\)"),
+    ("matmul", [sample((2, 1, 1))] * 2, {"out": sample((3, 1, 1))}, ValueError, "'out' has shape"),
+    ("dot", [X, X.T], {"out": sample((2, 3, 3))}, ValueError, "'out' has shape"),
     ("relu", [X], {"out": X.T.copy()}, ValueError, r"'out' has shape \(4, 3\)"),
     ("relu", [X], {"out": X.astype("i4")}, TypeError, "cannot store the float32 result"),
     ("sum", [X], {"out": np.empty(())}, TypeError, "'out' is float64"),
@@ -85,4 +90,5 @@ def test_arrays_on_two_devices():
 
 
 def test_our_errors_share_a_base():
-    assert all(issubclass(e, mk.Error) for e in (mk.CompileError, mk.LibraryError, mk.DeviceError))
+    for error in (mk.CompileError, mk.LibraryError, mk.DeviceError, mk.SanitizerError):
+        assert issubclass(error, mk.Error)

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
-from support.data import BFLOAT16, sample
-from support.kernels import LINE, Tensor
+from support.data import BFLOAT16, Tensor, sample
+from support.kernels import LINE
 
 pytest_plugins = ["support.kernels"]
 
@@ -178,6 +178,8 @@ def test_an_array_of_structs_is_updated_in_place(lib, device):
     ("value", "error", "message"),
     [
         (np.zeros((), [("offset", "u1"), ("slope", "f4")]), TypeError, "8 bytes.*of 5.*align=True"),
+        (np.zeros((), LINE.newbyteorder()), TypeError, "byte-swapped fields; use line.astype"),
+        (np.zeros(1, LINE.newbyteorder()), TypeError, "byte-swapped fields"),
         (b"12345", ValueError, "got 5 bytes; pass (a multiple of )?8"),
         ((3, 0.5), TypeError, "got tuple; pass bytes, or a structured"),
         (np.zeros(2, "float32"), TypeError, "got float32; pass a structured"),
@@ -263,6 +265,7 @@ def test_constant_memory_can_start_at_any_element(lib, device):
         ("abc", "got str; pass an array"),
         (["a"], "got str in place of a number"),
         (1j, "got complex"),
+        ([np.clongdouble(1)], "(complex|clongdouble) in place of a number"),
         (None, "got None"),
         (mk.threadgroup_memory(4), "got threadgroup_memory"),
     ],

@@ -1,5 +1,7 @@
 """NumPy arrays in any layout, and `out=`."""
 
+from functools import partial
+
 import metal_kernels as mk
 import numpy as np
 import pytest
@@ -65,13 +67,21 @@ def test_outputs(device, layout):
 
 
 @pytest.mark.parametrize("on_device", [False, True], ids=["numpy", "array"])
-def test_a_column_as_out_leaves_its_neighbours(target, on_device):
-    x = sample((50, 9), "int64")
-    expected = sample((50, 3), "int64", 1)
-    table = mk.asarray(expected, device=target) if on_device else expected.copy()
-    mk.sum(x, 1, out=table[:, 1], device=target)
-    expected[:, 1] = x.sum(1)
-    assert_equal(table, expected)
+@pytest.mark.parametrize(
+    "part",
+    [np.s_[1:-1, 1:-1, 0], np.s_[1:-1, 2, :37], np.s_[37:0:-1, 2, 74:0:-2]],
+    ids=["columns", "rows", "reversed"],
+)
+def test_a_view_as_out_leaves_its_neighbours(target, on_device, part):
+    x = sample((37, 37), "int64")
+    calls = [("negative", [x]), ("cumsum", [x, 0]), ("cumsum", [x, 1]), ("matmul", [x, x])]
+    calls += [("sum", [np.stack([x, x.T], axis), axis]) for axis in (0, 2)]
+    for op, operands in calls:
+        expected = sample((39, 39, 77), "int64", 1)
+        table = mk.asarray(expected, device=target) if on_device else expected.copy()
+        getattr(mk, op)(*operands, out=table[part], device=target)
+        expected[part] = getattr(np, op)(*operands)
+        assert_equal(table, expected)
 
 
 @pytest.mark.parametrize("on_device", [False, True], ids=["numpy", "array"])
@@ -100,6 +110,16 @@ def test_out_of_another_type_or_a_larger_shape(device):
     assert_equal(mk.add(x, x, out=np.empty(9, "f4"), device=device), (x + x).astype("f4"))
     assert_equal(mk.relu(x, out=np.empty((2, 9), "i1"), device=device), [np.maximum(x, 0)] * 2)
     assert mk.sum(np.full(9, 60_000, "f2"), out=np.empty((), "f4"), device=device) == 540_000
+
+
+def test_out_may_be_a_tuple_of_one(device):
+    x = sample((5, 5))
+    for op, count, options in CALLS:
+        call = partial(getattr(mk, op), *[x] * count, **options, device=device)
+        for out in (np.empty_like(x), misaligned(x), mk.empty(x.shape, device=device)):
+            assert call(out=(out,)) is out
+            assert_matches(out, op, *[x] * count, **options)
+        assert_matches(call(out=(None,)), op, *[x] * count, **options)
 
 
 def test_the_result_belongs_to_the_caller(device):

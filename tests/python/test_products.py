@@ -1,3 +1,5 @@
+import itertools
+
 import metal_kernels as mk
 import numpy as np
 import pytest
@@ -98,6 +100,10 @@ def test_long_and_thin_products(target, dtype):
 def test_empty_operands(target, algorithm):
     for m, n, k in [(3, 4, 0), (0, 4, 3), (3, 0, 4)]:
         check_matmul(target, np.ones((m, k), "f4"), np.ones((k, n), "f4"), algorithm)
+    if algorithm != "simdgroup" or target._has_simdgroup_matrix:
+        out = mk.asarray(sample((3, 4)), device=target)  # New memory could be zero by luck.
+        mk.matmul(sample((3, 0)), sample((0, 4)), algorithm=algorithm, out=out)
+        assert_equal(out, np.zeros((3, 4), "f4"))
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -106,6 +112,16 @@ def test_nan_and_infinity_stay_in_their_row_and_column(target, algorithm, dtype)
     a, b = sample((9, 19), dtype, 1), sample((19, 11), dtype, 2)
     a[2, 18], b[0, 10] = np.nan, np.inf
     check_matmul(target, a, b, algorithm)
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "naive", "tiled"])
+@pytest.mark.parametrize("dtype", ["int32", "bool"])
+def test_batch_axes_broadcast_to_those_of_out(target, algorithm, dtype):
+    for left, right in itertools.product([(9,), (5, 9), (1, 5, 9)], [(9,), (9, 4), (3, 9, 4)]):
+        a, b = sample(left, dtype, 1), sample(right, dtype, 2)
+        shape = (20, 3, *left[-2:-1], *right[1:][-1:])
+        out = mk.matmul(a, b, algorithm=algorithm, out=sample(shape, dtype), device=target)
+        assert_equal(out, np.broadcast_to(a @ b, shape))
 
 
 def test_dot_with_a_number_multiplies(device):

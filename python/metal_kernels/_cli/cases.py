@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,8 @@ from numpy.typing import NDArray
 
 import metal_kernels as mk
 
-from .._convert import dtype_named
+from .._convert import dtype_named, dtype_names
 
-_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 _BINARY = ["add", "subtract", "multiply", "divide", "maximum", "minimum"]
 _COMPARISONS = ["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"]
 _REDUCTIONS = ["sum", "prod", "mean", "min", "max", "argmin", "argmax", "count_nonzero"]
@@ -117,8 +115,7 @@ def _products(rng: np.random.Generator, dtype: np.dtype[Any], device: mk.Device)
 
 def all_cases(device: mk.Device) -> Iterator[Case]:
     rng = np.random.default_rng(0)
-    names = ["float32", "float16", *(["bfloat16"] if find_spec("ml_dtypes") else []), *_INTEGERS]
-    dtypes = [dtype_named(name) for name in [*names, "bool"]]
+    dtypes = [dtype_named(name) for name in dtype_names()]
     for dtype in dtypes:
         yield from _elementwise(rng, dtype)
         yield from _along_axes(rng, dtype)

@@ -51,6 +51,14 @@ def laid_out(x, order, steps, margin):
     return view
 
 
+class Tensor:
+    """Another library's array: it offers DLPack and nothing else."""
+
+    def __init__(self, array):
+        self.__dlpack__ = array.__dlpack__
+        self.__dlpack_device__ = array.__dlpack_device__
+
+
 dtypes = st.sampled_from(DTYPES)
 seeds = st.integers(0, 2**16)
 

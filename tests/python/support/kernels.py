@@ -109,21 +109,6 @@ kernel void paint(texture2d<float, access::write> image, uint2 at [[thread_posit
 LINE = np.dtype([("offset", "uint8"), ("slope", "float32")], align=True)
 
 
-class Tensor:
-    """Another library's array: it offers DLPack and nothing else."""
-
-    def __init__(self, array):
-        self.__dlpack__ = array.__dlpack__
-        self.__dlpack_device__ = array.__dlpack_device__
-
-
 @pytest.fixture(scope="session")
-def kernel_cache(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("METAL_KERNELS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
-        yield
-
-
-@pytest.fixture(scope="session")
-def lib(kernel_cache):
+def lib(private_cache):
     return mk.compile(SOURCE)
