@@ -38,9 +38,6 @@ Library::Library(const MkBundle& bundle, Owner owner) : owner_(std::move(owner))
                             " but this metal_kernels reads version ", kMkAbiVersion,
                             "; upgrade metal_kernels"));
   }
-  for (unsigned unit = 0; unit < bundle.unit_count; ++unit) {
-    if (const MkKernelTable* table = bundle.units[unit].kernels) add_places(listed_, unit, *table);
-  }
 }
 
 Library::~Library() {

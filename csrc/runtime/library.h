@@ -20,8 +20,6 @@ class Library {
   ~Library();
 
   const MkBundle& bundle() const { return bundle_; }
-  /// Whether one of the bundle's own tables lists the kernel.
-  bool contains(std::string_view name) const { return listed_.contains(name); }
 
   /// Every kernel's name and function constants. Where a unit has no table, its parameters are
   /// known only once a kernel is built.
@@ -50,7 +48,6 @@ class Library {
 
   Owner owner_;  // First, so that it goes last.
   const MkBundle& bundle_;
-  Places listed_;
   std::mutex mutex_;
   std::map<const Device*, std::unique_ptr<OnDevice>> devices_;
 };

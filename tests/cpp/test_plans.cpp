@@ -6,6 +6,7 @@
 #include "ops/plans/map.h"
 #include "ops/plans/product.h"
 #include "ops/plans/scan.h"
+#include "runtime/registry.h"
 
 namespace mk {
 namespace {
@@ -100,7 +101,7 @@ TEST(Plans, KernelsExistAndGroupsKeepToALoweredLimit) {
       }
       for (const Plan& plan : plans) {
         for (const Launch& launch : plan.launches) {
-          EXPECT_TRUE(builtin_library().contains(launch.kernel)) << launch.kernel;
+          EXPECT_NO_THROW(builtin_library().outline(find_device(DeviceKind::cpu), launch.kernel));
           EXPECT_LE(launch.group_size, limit) << launch.kernel;
         }
       }

@@ -109,11 +109,8 @@ class Parameters {
 
 class CudaDevice : public Device {
  public:
-  CudaDevice(DeviceInfo info, const Driver& driver, int handle, unsigned architecture)
-      : Device(std::move(info)),
-        context_(driver, handle),
-        driver_(context_.driver()),
-        architecture_(architecture) {}
+  CudaDevice(DeviceInfo info, const Driver& driver, int handle)
+      : Device(std::move(info)), context_(driver, handle), driver_(context_.driver()) {}
 
  protected:
   std::unique_ptr<Buffer> do_allocate(size_t size) override {
@@ -152,7 +149,7 @@ class CudaDevice : public Device {
   }
 
   std::unique_ptr<Module> do_load(const MkBundle& bundle) override {
-    return std::make_unique<CudaModule>(context_, bundle, architecture_);
+    return std::make_unique<CudaModule>(context_, bundle, info().architecture);
   }
 
   void do_launch(const Kernel& kernel, const Grid& grid, std::span<const Argument> arguments,
@@ -195,7 +192,6 @@ class CudaDevice : public Device {
  private:
   Context context_;
   const Driver& driver_;
-  unsigned architecture_;
   Staging staging_{context_};
   Mailbox mailbox_;
 };
@@ -230,7 +226,7 @@ std::unique_ptr<Device> describe_device(const Driver& driver, int index) {
       .has_simdgroup_matrix = true,
       .architecture = architecture,
   };
-  return std::make_unique<CudaDevice>(std::move(info), driver, handle, architecture);
+  return std::make_unique<CudaDevice>(std::move(info), driver, handle);
 }
 
 }  // namespace
