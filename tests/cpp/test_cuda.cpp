@@ -3,6 +3,9 @@
 
 #include "backends/cuda/cuda_module.h"
 #include "backends/cuda/grid_split.h"
+#include "backends/cuda/waiting.h"
+#include "runtime/errors.h"
+#include "runtime/interrupt.h"
 
 namespace mk::cuda {
 namespace {
@@ -35,6 +38,50 @@ TEST(CudaGrids, PartsHoldEachThreadOnceWithinCudasLimits) {
   });
   EXPECT_EQ(threads, uint64_t{70} * 140'001 * 3);
   EXPECT_EQ(parts, 2U * 3U);
+}
+
+int live_events = 0;
+
+/// A driver whose stream is always busy, and whose events give this answer.
+template <Result Answer>
+Driver busy_driver() {
+  Driver driver{};
+  driver.get_error_name = driver.get_error_string = [](Result, const char**) { return kSuccess; };
+  driver.query_stream = [](Stream) { return kNotReady; };
+  driver.create_event = [](Event* event, unsigned) {
+    *event = reinterpret_cast<Event>(&++live_events);
+    return kSuccess;
+  };
+  driver.destroy_event = [](Event) {
+    --live_events;
+    return kSuccess;
+  };
+  driver.record_event = [](Event, Stream) { return kSuccess; };
+  driver.query_event = [](Event) { return Answer; };
+  return driver;
+}
+
+TEST(CudaWaits, OtherThreadsWorkDoesNotProlongOne) {
+  wait_for_stream(busy_driver<kSuccess>());
+  EXPECT_EQ(live_events, 0);
+}
+
+TEST(CudaWaits, AFaultEndsOneAndSaysToRestart) {
+  constexpr Result kIllegalAddress = 700;
+  try {
+    wait_for_stream(busy_driver<kIllegalAddress>());
+    ADD_FAILURE() << "nothing was thrown";
+  } catch (const DeviceError& error) {
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "restart the process", error.what());
+  }
+  EXPECT_EQ(live_events, 0);
+}
+
+TEST(CudaWaits, AnInterruptEndsAnEndlessOne) {
+  set_interrupt_check([] { throw ValueError("interrupted"); });
+  EXPECT_THROW(wait_for_stream(busy_driver<kNotReady>()), ValueError);
+  set_interrupt_check(nullptr);
+  EXPECT_EQ(live_events, 0);
 }
 
 }  // namespace

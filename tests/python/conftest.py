@@ -36,11 +36,16 @@ def device(request):
 
 
 @pytest.fixture(params=TUNINGS, ids=lambda name: f"tuning_{name[:2]}")
-def target(request, device):
-    """The device, with one kind of device's tuning. The id is cut so that `-k` picks devices."""
+def tuning(request):
+    """Gives every device one kind of device's tuning. The id is cut so that `-k` picks devices."""
     _core.override_tuning(request.param)
-    yield device
+    yield
     _core.override_tuning(None)
+
+
+@pytest.fixture
+def target(tuning, device):
+    return device
 
 
 @pytest.fixture

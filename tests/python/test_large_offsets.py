@@ -9,16 +9,33 @@ import pytest
 ROWS, COLUMNS = 4100, 2**20 + 3
 
 
-def test_offsets_past_32_bits_on_the_cpu():
+def far_apart_rows():
     """Only the touched pages of the mapping take memory."""
-    x = np.frombuffer(mmap.mmap(-1, ROWS * COLUMNS), "uint8").reshape(ROWS, COLUMNS)[:, -40:]
+    return np.frombuffer(mmap.mmap(-1, ROWS * COLUMNS), "uint8").reshape(ROWS, COLUMNS)[:, -40:]
+
+
+def test_reading_at_offsets_past_32_bits_on_the_cpu(tuning):
+    x = far_apart_rows()
     x[...] = np.random.default_rng(0).integers(0, 256, x.shape)
     for axis in (None, 0, 1):
         for op in ("max", "argmax", "sum", "cumsum"):
             got = getattr(mk, op)(x[::-1], axis, device="cpu")
             np.testing.assert_array_equal(got, getattr(np, op)(x[::-1], axis))
     np.testing.assert_array_equal(mk.add(x, x[::-1], device="cpu"), x + x[::-1])
-    np.testing.assert_array_equal(mk.matmul(x.T, x, device="cpu"), x.T @ x)
+    for algorithm in ("auto", "naive", "tiled"):
+        np.testing.assert_array_equal(mk.matmul(x.T, x, algorithm=algorithm, device="cpu"), x.T @ x)
+
+
+def test_writing_at_offsets_past_32_bits_on_the_cpu(tuning):
+    out = far_apart_rows()
+    x = np.random.default_rng(0).integers(0, 256, out.shape, "uint8")
+    for op, operands, part in [
+        ("negative", [x], out),
+        ("max", [x, 1], out[:, 0]),
+        ("matmul", [x, x[:40]], out),
+    ]:
+        getattr(mk, op)(*operands, out=part, device="cpu")
+        np.testing.assert_array_equal(part, getattr(np, op)(*operands))
 
 
 def test_counts_past_32_bits_on_the_cpu():

@@ -89,7 +89,9 @@ def test_nan_wins_wherever_it_lies(target, op, dtype):
     for position in (0, 3, 31, 32, 127, 128, 1023, 1024, 8191, 8192, 19_999):
         x = sample(20_000, dtype)
         x[position] = -np.nan if position % 2 else np.nan
-        x[-1] = np.nan
+        check(target, op, x)
+        check(target, op, x.reshape(-1, 8), axis=0)
+        x[-1] = np.nan  # The first of two wins.
         check(target, op, x)
 
 
