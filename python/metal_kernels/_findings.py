@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from ._toolchain.program import Program
-    from ._toolchain.sanitize import Place
+    from ._toolchain.debug_info import Place
 
 #: What each loaded module was built from.
 programs: weakref.WeakValueDictionary[Path, Program] = weakref.WeakValueDictionary()
@@ -63,7 +63,7 @@ def _position(values: Sequence[int]) -> tuple[int, int, int]:
 
 def _place(module: Path, calls: Sequence[int]) -> Place | None:
     from ._toolchain.cache import LoadableFile
-    from ._toolchain.sanitize import find_place
+    from ._toolchain.debug_info import find_place
 
     program = programs.get(module)
     separate = LoadableFile(program.debug_info) if program and program.debug_info else None

@@ -194,3 +194,50 @@ def test_after_a_fault_on_cuda_every_call_says_so_and_the_cpu_works(cuda):
         print(mk.sum([1, 2, 3], device="cpu"))
     """
     assert run(script, METAL_KERNELS_DEVICE=str(cuda)) == "True True True True 6"
+
+
+@pytest.mark.parametrize("threads", [32, 1 << 31], ids=["one long group", "many groups"])
+def test_ctrl_c_stops_a_checked_launch_which_changes_nothing(threads):
+    script = f"""
+        library = mk.compile(SOURCE, sanitize=True)
+        out, turns = np.zeros(1, "u4"), {(1 << 32) - 1 if threads == 32 else 0}
+        press_ctrl_c_during(lambda: library.churn(out, turns, threads={threads}, group_size=32))
+        print(out[0], end=" ")
+        library.churn(out, 0, threads=2, group_size=2)
+        print(out[0])
+    """
+    assert run(script) == "interrupted 0 3"
+
+
+def test_a_signal_handler_cannot_start_a_checked_launch_inside_another():
+    script = """
+        library = mk.compile(SOURCE, sanitize=True)
+        def launch_too():
+            print(mk.sum([1, 2, 3], device="cpu"), end=" ")
+            library.stray(np.zeros(1, "u4"), 0)
+        library.stray(np.zeros(1, "u4"), 0)
+        try:
+            stop_at_third_alarm(lambda: library.churn(np.zeros(32, "u4"), 2**32 - 1), launch_too)
+        except mk.DeviceError as error:
+            print("after the handler returns" in str(error))
+    """
+    assert run(script) == "6 True"
+
+
+def test_a_checked_launch_on_another_thread_holds_up_neither_ctrl_c_nor_fork_nor_exit():
+    script = """
+        library = mk.compile(SOURCE, sanitize=True)
+        out = np.zeros(32, "u4")
+        threading.Thread(target=library.churn, args=(out.copy(), 2**32 - 1), daemon=True).start()
+        def wait_for_a_turn():
+            while True:
+                library.stray(out, 0)
+        press_ctrl_c_during(wait_for_a_turn)
+        if os.fork() == 0:
+            signal.alarm(120)
+            library.stray(out, 1)
+            print(out[1], flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert run(script, METAL_KERNELS_SANITIZE_TIMEOUT="inf") == "interrupted 1"

@@ -200,3 +200,17 @@ def test_a_product_that_does_overflow_or_vanish(target):
     assert mk.prod(np.full(70_001, -3e30, "float32"), device=target) == -np.inf
     assert mk.prod(np.full(70_001, 1e-30, "float32"), device=target) == 0
     assert np.isnan(mk.prod(np.array([np.inf, 2, 0], "float32"), device=target))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "float16", "bfloat16"])
+def test_every_bit_of_a_narrow_element_counts_at_every_place_in_a_pack(target, dtype):
+    width = 8 * np.dtype(dtype).itemsize
+    patterns = [0, *(1 << bit for bit in range(width)), (1 << width) - 1]
+    for background in (0, patterns[-1]):
+        bits = np.full((len(patterns), 16, 32), background, f"uint{width}")
+        bits[:, np.arange(16), np.arange(16)] = np.array(patterns)[:, None]
+        x = bits.view(dtype)
+        truth = (bits & 0x7FFF if "float" in dtype else bits) != 0
+        for op in ("any", "all", "count_nonzero"):
+            got = getattr(mk, op)(x, axis=2, device=target)
+            np.testing.assert_array_equal(got, getattr(np, op)(truth, axis=2))

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shlex
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import metal_kernels as mk
 import numpy as np
 import pytest
 from metal_kernels import _sanitizer
+from metal_kernels._toolchain.tools import find_zig
 
 BUGS = Path(__file__).with_name("data") / "sanitizer_bugs.metal"
 COUNT = 128
@@ -23,8 +25,11 @@ kernel void fill(device T* y, uint i [[thread_position_in_grid]]) { y[i] = 1; }
 
 
 def installed_compilers():
-    clangs = filter(shutil.which, ["clang++", *(f"clang++-{n}" for n in range(22, 15, -1))])
-    return [*filter(shutil.which, ["g++"]), *list(clangs)[:1]]
+    """Values for CXX. Zig has a recent clang, and the system's may be an old one."""
+    found = {name: name for name in ("g++", "clang++") if shutil.which(name)}
+    if zig := find_zig():
+        found["zig"] = shlex.join(zig)
+    return [pytest.param(command, id=name) for name, command in found.items()]
 
 
 @pytest.fixture(scope="module", params=installed_compilers())
@@ -101,6 +106,15 @@ def test_a_race_names_the_other_thread_and_its_line(bugs):
     other = rf"the other is thread \(32, 0, 0\).*:{line_of('the write')}$"
     with pytest.raises(mk.SanitizerError, match=other):
         launch(bugs.missing_barrier, wrong=True)
+
+
+def test_a_struct_that_is_copied_whole_arrives_and_is_checked(bugs):
+    x, y = np.arange(64, dtype="float32").reshape(2, 32), np.zeros((2, 32), "float32")
+    bugs.copy_structs(x, y, threads=2)
+    np.testing.assert_array_equal(y, x)
+    with pytest.raises(mk.SanitizerError) as caught:
+        bugs.copy_structs(x, y[:1], threads=2)
+    assert (caught.value.variable, caught.value.line) == ("y", line_of("copy_structs"))
 
 
 def test_threadgroup_memory_that_the_call_sizes(bugs):

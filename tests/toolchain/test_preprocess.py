@@ -8,7 +8,7 @@ from _toolchain.options import Options
 from _toolchain.preprocess import preprocess
 from _toolchain.translate.tokens import tokenize
 
-COMPILERS = [name for name in ("g++", "clang++", "clang++-19") if shutil.which(name)]
+COMPILERS = [name for name in ("g++", "clang++") if shutil.which(name)]
 DEFAULTS = Options()
 
 

@@ -243,7 +243,8 @@ def test_the_check_extra_stands_in_for_a_compiler(monkeypatch, tmp_path):
     monkeypatch.setenv("ZIG_GLOBAL_CACHE_DIR", str(tmp_path))
     assert Path(find_host_compiler()[0]).name == "zig"
     source = "#include <metal_stdlib>\nfloat f(float);\n" + FILL.replace("1;", "f(x[i]);")
-    program = Program.from_source(source, link=["float f(float x) { return metal::sin(x); }"])
+    divergent = "float f(float x) { if (x > 0) x = metal::simd_sum(x); return metal::sin(x); }"
+    program = Program.from_source(source, link=[divergent])
     assert ctypes.CDLL(str(program.host_module(True))).mk_kernel_table
     assert error_of(source).startswith("<source>:2: error: missing symbol 'f'")
 

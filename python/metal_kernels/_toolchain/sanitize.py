@@ -1,94 +1,75 @@
-"""How a module is built for the sanitizer, and how its addresses become source lines."""
+"""Builds a module whose loads and stores call the sanitizer's hooks (csrc/stdlib/cpu/checked)."""
 
+import os
 import re
-import subprocess
-import sys
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
+from .debug_info import separate_debug_info
 from .headers import header_root
-from .tools import find_program
+from .host_compiler import link, run_compiler, scratch_folder, vector_flags, write_kernels
 
-PROLOGUE = '#include "stdlib/cpu/checked/marks.h"\n'
-IR_FLAGS = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
-HOOK_FLAGS = ("-O2", "-fno-exceptions")
-
-# Debug information puts the builder's folder before each name that is not absolute.
-_SCRATCH_FOLDER = re.compile(r"^.*/metal-kernels-\w{8}/(\./)?")
-_COPY = re.compile(r"^  call void @llvm\.memcpy\..*(?P<place>, !dbg !\d+)", re.MULTILINE)
-_ALIGNED_POINTER = re.compile(r"ptr align (\d+) (%[\w.]+)")
-_PLACE = re.compile(r"(.+?):(\d+)(?: \(discriminator \d+\))?")
-_ATOS_PLACE = re.compile(r".* \(in [^)]*\) \((.+):(\d+)\)")
-
-
-class Place(NamedTuple):
-    file: str
-    line: int
-
-
-def hooks_file() -> Path:
-    return header_root() / "stdlib" / "cpu" / "checked" / "hooks.cpp"
-
-
-def compiler_flags(is_clang: bool) -> list[str]:
-    common = ["-fsanitize=thread,alignment", "-fsanitize-recover=alignment", "-g", "-gdwarf-4"]
-    common += ["-fno-optimize-sibling-calls"]  # A hook's return address must be in its caller.
-    if not is_clang:
-        return [*common, "-Og", "--param=tsan-instrument-func-entry-exit=0"]
-    passes = ["-tsan-instrument-func-entry-exit=0", "-tsan-instrument-read-before-write"]
+_PROLOGUE = '#include "stdlib/cpu/checked/marks.h"\n'
+_SANITIZE = ["-fsanitize=thread,alignment", "-fsanitize-recover=alignment"]
+# A hook's return address must be in its caller, and have a line.
+_FOR_LINES = ["-g", "-gdwarf-4", "-fno-optimize-sibling-calls"]
+_LLVM_OPTIONS = (
+    *("-tsan-instrument-func-entry-exit=0", "-tsan-instrument-read-before-write"),
     # Code that two branches share has no line.
-    passes += ["-enable-tail-merge=0", "-sink-common-insts=0", "-hoist-common-insts=0"]
-    return [*common, "-O1", *(word for option in passes for word in ("-mllvm", option))]
+    *("-enable-tail-merge=0", "-sink-common-insts=0", "-hoist-common-insts=0"),
+)
+_NO_PASSES = ["-Xclang", "-disable-llvm-passes"]
+
+_COPY = re.compile(r"^  call void @llvm\.memcpy\..*(?P<place>, !dbg !\d+)", re.MULTILINE)
+_ALIGNED_POINTER = re.compile(r"(ptr|i8\*) align (\d+) (%[\w.]+)")
+_LIBC_COPY = re.compile(r"@(memcpy|memmove|memset)\(")
 
 
-def with_aligned_copies(ir: str) -> str:
-    """Adds what clang's -fsanitize=alignment leaves out: a check where a vector is copied whole.
+def compile_sanitized(code: str) -> dict[str, bytes]:
+    """The images, by kind. Linking apart keeps the compiler's own sanitizer libraries out."""
+    with scratch_folder() as folder:
+        macros = run_compiler(folder, ["-dM", "-E", "-x", "c++", os.devnull])
+        prepare = _prepare_for_clang if "__clang__" in macros else _prepare_for_gcc
+        arguments = prepare(folder, write_kernels(folder, _PROLOGUE + code))
+        run_compiler(folder, [*arguments, "-c", "-o", "kernels.o"])
+        hooks = header_root() / "stdlib" / "cpu" / "checked" / "hooks.cpp"
+        module = link(folder, ["-O2", "-fno-exceptions", str(hooks), "kernels.o"])
+        return {"cpu": module.read_bytes(), **separate_debug_info(module)}
 
-    Takes LLVM's text before any pass has run, which has one instruction on each line.
-    """
+
+def _prepare_for_gcc(folder: Path, source: str) -> list[str]:
+    flags = ["-Og", "--param=tsan-instrument-func-entry-exit=0", *_FOR_LINES, *vector_flags()]
+    return [*flags, *_SANITIZE, source]
+
+
+def _prepare_for_clang(folder: Path, source: str) -> list[str]:
+    """Edits LLVM's text, which has one instruction on each line, before its passes and after."""
+    options = (word for option in _LLVM_OPTIONS for word in ("-mllvm", option))
+    # A timeout tells loops apart by how often each hook is reached, so none may be copied.
+    flags = ["-O1", "-fno-unroll-loops", *options, *_FOR_LINES, *vector_flags()]
+
+    def edit(arguments: list[str], change: Callable[[str], str], output: str) -> None:
+        run_compiler(folder, [*flags, *_SANITIZE, "-S", "-emit-llvm", *arguments, "-o", output])
+        (folder / output).write_text(change((folder / output).read_text("latin-1")), "latin-1")
+
+    edit([*_NO_PASSES, source], _with_aligned_copies, "plain.ll")
+    edit(["plain.ll"], _with_hooked_copies, "hooked.ll")
+    return [*flags, *_NO_PASSES, "hooked.ll"]
+
+
+def _with_aligned_copies(ir: str) -> str:
+    """Adds what -fsanitize=alignment leaves out: a check where a vector is copied whole."""
 
     def checked(copy: re.Match[str]) -> str:
         checks = (
-            f"  call void @mk_check_aligned(ptr {pointer}, i64 {alignment}){copy['place']}\n"
-            for alignment, pointer in _ALIGNED_POINTER.findall(copy[0])
+            f"  call void @mk_check_aligned({kind} {pointer}, i64 {alignment}){copy['place']}\n"
+            for kind, alignment, pointer in _ALIGNED_POINTER.findall(copy[0])
         )
         return "".join(checks) + copy[0]
 
     return _COPY.sub(checked, ir)
 
 
-def separate_debug_info(module: Path) -> dict[str, bytes]:
-    """Apple's linker leaves it in the object file, which is about to be deleted."""
-    output = module.with_suffix(".dwarf")
-    if sys.platform == "darwin":
-        _output_of("dsymutil", ["--flat", str(module), "-o", str(output)])
-    return {"debug": output.read_bytes()} if output.exists() else {}
-
-
-def find_place(debug_file: Path, return_addresses: Sequence[int]) -> Place | None:
-    """The innermost line of these calls that is in the user's source."""
-    calls = [hex(address - 1) for address in return_addresses]
-    if not calls:
-        return None
-    if sys.platform == "darwin":
-        lines = _output_of("atos", ["-i", "-fullPath", "-o", str(debug_file), *calls])
-    else:
-        arguments = ["-i", "-e", str(debug_file), *calls]
-        lines = _output_of("addr2line", arguments) or _output_of("llvm-addr2line", arguments)
-    pattern = _ATOS_PLACE if sys.platform == "darwin" else _PLACE
-    for match in filter(None, map(pattern.fullmatch, lines)):
-        file, line = _SCRATCH_FOLDER.sub("", match[1]), int(match[2])
-        if line > 0 and not file.startswith(f"{header_root()}/"):
-            return Place(file, line)
-    return None
-
-
-def _output_of(tool: str, arguments: list[str]) -> list[str]:
-    """Nothing if the tool is missing or fails, since a report without a line still helps."""
-    if (program := find_program(tool)) is None:
-        return []
-    result = subprocess.run(
-        [program, *arguments], stdin=subprocess.DEVNULL, capture_output=True, check=False
-    )
-    return result.stdout.decode(errors="replace").splitlines()
+def _with_hooked_copies(ir: str) -> str:
+    """Before clang 16, a struct's copy calls the C library, for the runtime to intercept."""
+    return ir if "@__tsan_memcpy(" in ir else _LIBC_COPY.sub(r"@__tsan_\1(", ir)

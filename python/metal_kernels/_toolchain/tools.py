@@ -32,16 +32,28 @@ def find_host_compiler() -> tuple[str, ...]:
         return _chosen_compiler(chosen)
     if program := next(filter(None, map(find_program, ("c++", "g++", "clang++"))), None):
         return (program,)
-    import importlib.util
-
-    package = importlib.util.find_spec("ziglang")
-    if package is not None and package.origin is not None:
-        # Zig would otherwise use all that this processor has, which a saved image cannot state.
-        return (str(Path(package.origin).with_name("zig")), "cc", "-mcpu=baseline", "-g0")
+    if zig := find_zig():
+        return zig
     system = "run 'xcode-select --install'" if sys.platform == "darwin" else "install g++ or clang"
     raise ToolchainError(
         f"building kernels for the CPU or CUDA needs a C++ compiler, and none was found; {system}, "
         'or run: pip install "metal-kernels[check]"'
+    )
+
+
+def find_zig() -> tuple[str, ...] | None:
+    """The command that runs the clang inside the ziglang package."""
+    import importlib.util
+
+    package = importlib.util.find_spec("ziglang")
+    if package is None or package.origin is None:
+        return None
+    return (
+        *(str(Path(package.origin).with_name("zig")), "cc", "-g0"),
+        # Zig would otherwise use all that this processor has, which a saved image cannot state.
+        "-mcpu=baseline",
+        # It links no C++ runtime. The back end's errors need only to pass through a kernel.
+        *("-fno-exceptions", "-funwind-tables"),
     )
 
 

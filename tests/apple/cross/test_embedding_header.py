@@ -23,7 +23,8 @@ def build(mac_toolchain, folder, header, *flags, **options):
             f'extern "C" id {source.stem}(id<MTLDevice> device, NSError** error) {{\n'
             "  return shaders::createLibrary(device, error);\n}\n"
         )
-    flags = [*flags, "-Wall", "-Wextra", "-Werror", *FRAMEWORKS]
+    # Otherwise lld 14 keeps the bytes of a weak definition that it has not chosen.
+    flags = [*flags, "-Wl,-dead_strip", "-Wall", "-Wextra", "-Werror", *FRAMEWORKS]
     return mac_toolchain.build_module(folder / "module.so", *flags, *sources, **options)
 
 

@@ -180,3 +180,13 @@ kernel void sized_by_call(device float* y, threadgroup float* scratch,
 }
 
 kernel void image(device float* y, uint2 at [[thread_position_in_grid]]) { y[at.y * 5 + at.x] = 1; }
+
+struct Row {
+  float values[32];
+};
+
+kernel void copy_structs(device const float* x, device float* y,
+                         uint i [[thread_position_in_grid]]) {
+  device const Row* rows = reinterpret_cast<device const Row*>(x);
+  reinterpret_cast<device Row*>(y)[i] = rows[i];  // copy_structs
+}

@@ -44,8 +44,7 @@ class Shader:
 
 def assert_other_compilers_accept(translation: Translation) -> None:
     """Covers NVRTC, and clang if it is installed, where the kernels themselves cannot be run."""
-    names = ("clang++", *(f"clang++-{version}" for version in range(23, 13, -1)))
-    if clang := next(filter(None, map(shutil.which, names)), None):
+    if clang := shutil.which("clang++"):
         result = run_compiler(translation.cpu, "-fsyntax-only", compiler=(clang,))
         assert result.returncode == 0, result.stderr
     _, ptx = build_for_cuda(translation)
