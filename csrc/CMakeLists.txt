@@ -43,10 +43,10 @@ find_package(pybind11 3.0 CONFIG REQUIRED)
 # Without link-time optimisation, which would add much to the build and nothing to the kernels.
 pybind11_add_module(
   _core NO_EXTRAS
-  bindings/argument.cpp bindings/arrays.cpp bindings/call.cpp bindings/declared.cpp
-  bindings/devices.cpp bindings/dlpack.cpp bindings/gil.cpp bindings/grid.cpp bindings/kernels.cpp
-  bindings/launcher.cpp bindings/module.cpp bindings/numpy.cpp bindings/ops.cpp
-  bindings/sanitizer.cpp bindings/shipped.cpp)
+  bindings/argument.cpp bindings/arrays.cpp bindings/builtins.cpp bindings/call.cpp
+  bindings/declared.cpp bindings/devices.cpp bindings/dlpack.cpp bindings/gil.cpp bindings/grid.cpp
+  bindings/kernels.cpp bindings/launcher.cpp bindings/module.cpp bindings/numpy.cpp
+  bindings/ops.cpp bindings/sanitizer.cpp bindings/shipped.cpp)
 target_link_libraries(_core PRIVATE mk_ops)
 install(TARGETS _core LIBRARY DESTINATION metal_kernels)
 # The toolchain compiles shaders against these at run time.

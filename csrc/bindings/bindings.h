@@ -14,6 +14,7 @@ void bind_devices(py::module_& module);
 void bind_arrays(py::module_& module);
 void bind_dlpack(py::module_& module);
 void bind_ops(py::module_& module);
+void bind_builtins(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_shipped(py::module_& module);
 void bind_sanitizer(py::module_& module);

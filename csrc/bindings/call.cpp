@@ -114,6 +114,10 @@ Operand Operand::from(std::string_view op, std::string_view name, py::handle obj
   if (is_plain_ndarray(object)) {
     auto array = py::reinterpret_borrow<py::array>(object);
     if (array.ndim() > 0) return of_numpy(op, name, std::move(array));
+    // As a number it can be compared with integers before it is rounded to float32.
+    if (keep_numbers && array.dtype().equal(py::dtype::of<double>())) {
+      return from(op, name, py::object(array[py::tuple()]), true);
+    }
   } else if (is_device_array(object)) {
     return of_storage(Form::foreign, import_tensor.get()(object, op, name));
   }

@@ -1,6 +1,4 @@
 #include "bindings/bindings.h"
-#include "ops/execute.h"
-#include "ops/rehearsal.h"
 #include "runtime/errors.h"
 #include "runtime/registry.h"
 #include "runtime/threads.h"
@@ -55,38 +53,6 @@ void on_devices(py::handle device, void (Device::*action)()) {
   });
 }
 
-py::dict describe_bundle(const MkBundle& bundle) {
-  py::list kernels, sources, cuda_images;
-  for (const MkUnit& unit : std::span(bundle.units, bundle.unit_count)) {
-    if (unit.source.data) sources.append(unit.name);
-    for (const MkKernel& kernel : std::span(unit.kernels->kernels, unit.kernels->count)) {
-      kernels.append(kernel.name);
-    }
-  }
-  const MkUnit& first = bundle.units[0];
-  for (const MkCudaImage& image : std::span(first.cuda_images, first.cuda_image_count)) {
-    cuda_images.append(text(image.is_ptx ? "compute_" : "sm_", image.architecture));
-  }
-  py::dict description;
-  description["kernels"] = kernels;
-  description["language_version"] = text(bundle.language_major, '.', bundle.language_minor);
-  description["metallib_size"] = bundle.metallib.size;
-  description["why_no_metallib"] = bundle.why_no_metallib;
-  description["sources"] = sources;
-  description["cuda_images"] = cuda_images;
-  description["cuda_version"] = bundle.cuda_version;
-  description["why_no_cuda_image"] = bundle.why_no_cuda_image;
-  return description;
-}
-
-void override_tuning_by_name(std::optional<std::string_view> name) {
-  if (!name) return override_tuning(nullptr);
-  for (const Tuning* tuning : kTunings) {
-    if (tuning->name == *name) return override_tuning(tuning);
-  }
-  throw ValueError(text("there is no tuning named '", *name, "'"));
-}
-
 }  // namespace
 
 Device* device_from(py::handle device) {
@@ -125,17 +91,7 @@ void bind_devices(py::module_& module) {
   });
   module.def("stop_capture", [](Device& device) { without_gil([&] { device.stop_capture(); }); });
   module.def("set_num_threads", set_num_threads);
-  module.def("describe_builtins", [] { return describe_bundle(builtin_library().bundle()); });
-  module.def("override_tuning", override_tuning_by_name);
   module.def("num_threads", [] { return num_threads(find_device(DeviceKind::cpu).info().cores); });
-  module.def("rehearsal_device", rehearsal_device, kShared);
-  module.def("take_rehearsed_kernels", take_rehearsed_kernels);
-  module.def("build_kernel", [](Device& device, std::string_view name) {
-    without_gil([&] { builtin_library().kernel(device, name); });
-  });
-  module.def("kernels_built", [](Device& device) {
-    return without_gil([&] { return builtin_library().kernels_built(device); });
-  });
 }
 
 }  // namespace mk::bindings

@@ -45,6 +45,7 @@ PYBIND11_MODULE(_core, module) {
   mk::bindings::bind_arrays(module);
   mk::bindings::bind_dlpack(module);
   mk::bindings::bind_ops(module);
+  mk::bindings::bind_builtins(module);
   mk::bindings::bind_kernels(module);
   mk::bindings::bind_shipped(module);
   mk::bindings::bind_sanitizer(module);

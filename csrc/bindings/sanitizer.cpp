@@ -1,8 +1,7 @@
-// The native half of the sanitizer's reports, and its way into the built-in ops.
+// The native half of the sanitizer's reports.
 #include "backends/cpu/sanitizer/sanitizer.h"
 
 #include "bindings/bindings.h"
-#include "ops/execute.h"
 
 namespace mk::bindings {
 namespace {
@@ -23,21 +22,11 @@ void translate_finding(std::exception_ptr thrown) {
   }
 }
 
-/// `library_with` takes a kernel's name. The caller keeps it and its libraries alive.
-void override_builtins_with(py::handle library_with) {
-  if (library_with.is_none()) return override_builtins(nullptr);
-  override_builtins([library_with](const std::string& name) -> Library& {
-    const py::gil_scoped_acquire gil;
-    return library_with(name).cast<Library&>();
-  });
-}
-
 }  // namespace
 
 void bind_sanitizer(py::module_& module) {
   py::register_local_exception_translator(translate_finding);
   module.def("set_sanitize_timeout", cpu::sanitizer::set_time_limit);
-  module.def("override_builtins", override_builtins_with);
 }
 
 }  // namespace mk::bindings

@@ -138,6 +138,8 @@ class Array:
     def __setitem__(self, key: Any, value: Operand) -> None:
         if is_python_data(value) and not np.isscalar(value):
             value = np.asarray(value, self.dtype)
+        elif isinstance(value, np.integer) and self.dtype.kind == "i":
+            value = int(value)  # NumPy refuses one that does not fit, where it wraps an array.
         _core.assign(self[key], value)
 
     def __len__(self) -> int:

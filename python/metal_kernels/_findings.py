@@ -12,8 +12,8 @@ from ._errors import SanitizerError
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ._toolchain.program import Program
     from ._toolchain.debug_info import Place
+    from ._toolchain.program import Program
 
 #: What each loaded module was built from.
 programs: weakref.WeakValueDictionary[Path, Program] = weakref.WeakValueDictionary()

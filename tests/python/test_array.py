@@ -236,6 +236,14 @@ def test_assigned_lists_convert_straight_to_the_arrays_type(device):
         d[:] = [-1, 1]
 
 
+def test_an_assigned_numpy_integer_must_fit_a_signed_type(device):
+    d = mk.zeros(2, "int32", device=device)
+    d[0] = np.int64(-7)
+    with pytest.raises(OverflowError):
+        d[1] = np.int64(2**40)
+    assert d.numpy().tolist() == [-7, 0]
+
+
 def test_copy_gives_c_order(device):
     assert mk.zeros((3, 5), device=device).T.copy().strides == (12, 4)
 

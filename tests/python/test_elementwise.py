@@ -116,6 +116,11 @@ def test_comparing_integers_with_a_number_that_their_type_cannot_hold(device, nu
         check(device, op, number, x)
 
 
+def test_a_float64_array_with_no_axes_is_compared_exactly(device):
+    x = np.array([2**24, 2**24 + 1], "int32")
+    assert mk.equal(x, np.array(2.0**24 + 1), device=device).tolist() == [False, True]
+
+
 @pytest.mark.parametrize("op", COMPARISONS)
 def test_two_python_numbers_compare_exactly(device, op):
     numbers = [True, 0.1, 0.1 + 1e-12, 2**63, 2**63 + 1, 2**70, 2.0**70, 2**71, 1e300, np.nan]

@@ -18,7 +18,7 @@ def expand(request, tmp_path):
         path = tmp_path / "shader.metal"
         path.write_text(source)
         return " ".join(
-            token.text for token in tokenize(preprocess(path, options, [request.param]).text)
+            token.text for token in tokenize(preprocess(path, options, [request.param]))
         )
 
     return run

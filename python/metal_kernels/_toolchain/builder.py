@@ -91,7 +91,7 @@ class Builder:
             # Alone in its folder, so that an #include that was not flattened finds nothing.
             path = folder / _JOINED_NAME
             path.write_text(joined, "utf-8")
-            text = preprocess(path, self._options, find_host_compiler()).text
+            text = preprocess(path, self._options, find_host_compiler())
         numbers = [int(number) for number in NATIVE_PRAGMA.findall(text)]
         if numbers:
             text = with_cpp_linkage(NATIVE_PRAGMA.sub("", text))

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from . import limits
@@ -15,13 +14,8 @@ from .options import Options, version_number
 _FLAGS = ("-E", "-x", "c++", "-std=c++17", "-undef", "-nostdinc", "-w", "-U_GNU_SOURCE")
 
 
-@dataclass(frozen=True)
-class Preprocessed:
-    text: str  # With line markers.
-
-
-def preprocess(path: Path, options: Options, compiler: Sequence[str]) -> Preprocessed:
-    """`compiler` is the command that runs g++ or clang++."""
+def preprocess(path: Path, options: Options, compiler: Sequence[str]) -> str:
+    """The text, with line markers. `compiler` is the command that runs g++ or clang++."""
     path = path.absolute()
     if not path.is_file():
         raise ToolchainError(f"{path}: error: no such file; check the shader's path")
@@ -29,7 +23,7 @@ def preprocess(path: Path, options: Options, compiler: Sequence[str]) -> Preproc
     # Not -isystem, which makes g++ break a line wherever one of those macros is expanded.
     folders = [system_headers, *(folder.absolute() for folder in options.include_dirs)]
     flags = [*_FLAGS, *(f"-I{folder}" for folder in folders), *_macro_flags(options)]
-    return Preprocessed(_run([*compiler, *flags, str(path)], path))
+    return _run([*compiler, *flags, str(path)], path)
 
 
 def _macro_flags(options: Options) -> list[str]:

@@ -71,7 +71,7 @@ def kernel_names(source: Path, language: tuple[int, int]) -> list[str]:
 
     options = Options(language_version=language)
     try:
-        return list(translate(preprocess(source, options, ["c++"]).text, options).kernel_names)
+        return list(translate(preprocess(source, options, ["c++"]), options).kernel_names)
     except ToolchainError as error:
         sys.exit(str(error))
 

@@ -46,7 +46,7 @@ def translated(
     path = new_folder() / "shader.metal"
     path.write_text(PRELUDE + source)
     options = Options(language_version=version, fast_math=fast_math, include_dirs=include_dirs)
-    return translate(preprocess(path, options, COMPILER).text, options)
+    return translate(preprocess(path, options, COMPILER), options)
 
 
 def run_compiler(

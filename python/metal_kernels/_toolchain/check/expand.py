@@ -40,7 +40,7 @@ def expand(path: Path, options: Options, clang: Sequence[str], scratch: Path) ->
     expansion = Expansion()
     while True:
         try:
-            expansion.text = preprocess(path, options, clang).text
+            expansion.text = preprocess(path, options, clang)
         except ToolchainError as error:
             messages = read_messages(str(error))
             if not messages:

@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> list[Path]:
         translation = _translate_linked(sources, options, arguments.compiler)
     else:
         # From the file itself, so that errors and debuggers have its whole path.
-        text = preprocess(arguments.source, options, arguments.compiler).text
+        text = preprocess(arguments.source, options, arguments.compiler)
         translation = translate(text, options)
     # A second copy of a C++ microkernel would be a duplicate symbol.
     has_avx2 = arguments.avx2 is not None and not any(item.cpu for item in sources.objects)
