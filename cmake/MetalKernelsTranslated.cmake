@@ -45,12 +45,12 @@ function(_metal_kernels_cpu_flags variant variants variable)
   set(${variable} ${flags} ${more_flags} PARENT_SCOPE)
 endfunction()
 
-# Generates <stem>.kernels.json and <stem>.cu, and defines the table <symbol>_<variant>.
+# Generates <stem>.kernels.json, .cu and .mklib, and defines the table <symbol>_<variant>.
 function(_metal_kernels_add_translation source stem symbol variants)
   separate_arguments(compiler_words UNIX_COMMAND "${CMAKE_CXX_COMPILER_ARG1}")
   set(arguments "${CMAKE_CXX_COMPILER}" ${compiler_words})
   list(TRANSFORM arguments PREPEND "--compiler=")
-  set(outputs "${stem}.kernels.json" "${stem}.cu")
+  set(outputs "${stem}.kernels.json" "${stem}.cu" "${stem}.mklib")
   foreach(variant IN LISTS variants)
     set(file "${stem}.${variant}.cpp")
     list(APPEND outputs "${file}")
@@ -62,7 +62,8 @@ function(_metal_kernels_add_translation source stem symbol variants)
   _metal_kernels_add_step(translate "Translating ${shader}"
     OUTPUT ${outputs}
     DEPENDS "${source}" ${objects}
-    ARGUMENTS "--source=${source}" "--cuda=${stem}.cu" ${arguments} ${options} ${links})
+    ARGUMENTS "--source=${source}" "--cuda=${stem}.cu" "--saved=${stem}.mklib" ${arguments}
+              ${options} ${links})
 endfunction()
 
 # Defines the array <symbol>_cuda.

@@ -9,6 +9,7 @@ namespace mk::bindings {
 namespace {
 
 constexpr const char* kBundleCapsule = "metal_kernels.bundle";
+constexpr const char* kSourcesCapsule = "metal_kernels.sources";
 
 std::unique_ptr<Library> shipped_library(const py::object& capsule) {
   if (!PyCapsule_IsValid(capsule.ptr(), kBundleCapsule)) {
@@ -17,6 +18,17 @@ std::unique_ptr<Library> shipped_library(const py::object& capsule) {
   // Library reads nothing but the version until it knows the layout.
   const auto* bundle = static_cast<MkBundle*>(PyCapsule_GetPointer(capsule.ptr(), kBundleCapsule));
   return std::make_unique<Library>(*bundle, owner_of(capsule));
+}
+
+/// A saved library for each unit. Older modules have no such capsule.
+std::vector<py::bytes> shipped_sources(const py::object& capsule) {
+  std::vector<py::bytes> sources;
+  if (!PyCapsule_IsValid(capsule.ptr(), kSourcesCapsule)) return sources;
+  const auto* saved = static_cast<MkBytes*>(PyCapsule_GetPointer(capsule.ptr(), kSourcesCapsule));
+  for (; saved->data; ++saved) {
+    sources.emplace_back(reinterpret_cast<const char*>(saved->data), saved->size);
+  }
+  return sources;
 }
 
 /// Nothing if only Metal can tell.
@@ -41,6 +53,7 @@ std::optional<py::bytes> embedded_metallib(const Library& library) {
 
 void bind_shipped(py::module_& module) {
   module.def("shipped_library", shipped_library);
+  module.def("shipped_sources", shipped_sources);
   module.def("listed_kernels", listed_kernels);
   module.def("embedded_metallib", embedded_metallib);
 }

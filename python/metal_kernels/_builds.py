@@ -88,14 +88,18 @@ class Builds:
         return restore, (self.to_bytes(), self.sanitize)
 
 
+def sanitizes_everything() -> bool:
+    setting = os.environ.get("METAL_KERNELS_SANITIZE", "")
+    if setting not in ("", "0", "1"):
+        raise ValueError(f"METAL_KERNELS_SANITIZE is {setting!r}; set it to 1 or 0")
+    return setting == "1"
+
+
 def new_builds(program: Program, sanitize: bool = False) -> Builds:
     if sanitize not in (True, False):
         raise TypeError(f"sanitize must be True or False, not {sanitize!r}")
-    everywhere = os.environ.get("METAL_KERNELS_SANITIZE", "")
-    if everywhere not in ("", "0", "1"):
-        raise ValueError(f"METAL_KERNELS_SANITIZE is {everywhere!r}; set it to 1 or 0")
     # A plain metallib has no source to check.
-    if sanitize or (everywhere == "1" and program.source is not None):
+    if (sanitizes_everything() and program.source is not None) or sanitize:
         from ._sanitizer import SanitizedBuilds
 
         return SanitizedBuilds(program)

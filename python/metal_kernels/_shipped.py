@@ -1,4 +1,4 @@
-"""The kernels of a module that `metal_kernels_add_module` built. Nothing here compiles."""
+"""The kernels of a module that `metal_kernels_add_module` built. Only the sanitizer compiles."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import functools
 import importlib
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from . import _core
-from ._builds import Builds
+from . import _builds, _core
+from ._builds import Builds, sanitizes_everything
 from ._errors import LibraryError
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from types import ModuleType
 
     from ._core import Device, NativeLibrary
+    from ._sanitizer import SanitizedLauncher
 
 
 class ShippedProgram:
@@ -61,8 +62,29 @@ class _ShippedBuilds(Builds):
         return restore, (self.program.name,)
 
 
-@functools.cache
+class _SanitizedShippedBuilds(_ShippedBuilds):
+    """Builds each shader again with the checks, when one of its kernels is first used."""
+
+    def __init__(self, name: str, native: NativeLibrary, sources: Sequence[bytes]) -> None:
+        super().__init__(name, native)
+        units = [_builds.restore(saved, True) for saved in sources]
+        self._units = {kernel: unit for unit in units for kernel in unit.kernel_names}
+
+    def any_device(self) -> Device:
+        return _core.find_device("cpu")
+
+    def new_launcher(
+        self, name: str, constants: dict[str, object]
+    ) -> _core.Launcher | SanitizedLauncher:
+        return self._units[name].new_launcher(name, constants)
+
+
 def builds_of(module: ModuleType) -> Builds:
+    return _builds_of(module, sanitizes_everything())
+
+
+@functools.cache
+def _builds_of(module: ModuleType, sanitize: bool) -> Builds:
     """One for each module, so that loading it again builds no pipeline again."""
     name = module.__name__
     if not hasattr(module, "__metal_kernels_bundle__"):
@@ -71,7 +93,11 @@ def builds_of(module: ModuleType) -> Builds:
             "metal_kernels_add_module built, not the package around it"
         )
     try:
-        return _ShippedBuilds(name, _core.shipped_library(module.__metal_kernels_bundle__))
+        native = _core.shipped_library(module.__metal_kernels_bundle__)
+        capsule = getattr(module, "__metal_kernels_sources__", None)
+        if sanitize and (sources := _core.shipped_sources(capsule)):
+            return _SanitizedShippedBuilds(name, native, sources)
+        return _ShippedBuilds(name, native)
     except LibraryError as error:
         raise LibraryError(f"{name}: {error}") from None
 

@@ -1,5 +1,6 @@
 """metal_kernels_add_module, in projects that use CMake alone."""
 
+import os
 import re
 import textwrap
 
@@ -41,7 +42,11 @@ def run(author, write_project):
     author.configure(project, project / "out", "-GUnix Makefiles", "-DMETAL_KERNELS_CPU_FLAGS=-O0")
     author.build(project / "out")
     settings = {"PATH": "", "PYTHONPATH": str(project / "out"), "METAL_KERNELS_DEVICE": "cpu"}
-    return lambda code: author.run(author.python, "-c", PRELUDE + textwrap.dedent(code), **settings)
+
+    def run_code(code, **more):
+        return author.run(author.python, "-c", PRELUDE + textwrap.dedent(code), **settings | more)
+
+    return run_code
 
 
 def test_modules_with_equal_kernel_names_coexist(run):
@@ -60,6 +65,17 @@ def test_a_pragma_links_a_microkernel(run):
 def test_loading_a_module_imports_no_compiler(run):
     code = "import sys; mk.load(one).fill(x); print(*(m for m in sys.modules if 'chain.' in m))"
     assert run(code) == "metal_kernels._toolchain.errors\n"
+
+
+def test_the_sanitizer_checks_a_module_with_its_defines_and_objects(run):
+    code = """
+        mk.load(two).fill(x); mk.load(linked).again(x); mk.load(declared).apply(x); print(x[0])
+        with pytest.raises(mk.SanitizerError) as caught:
+            pickle.loads(pickle.dumps(mk.load(linked).again))(x, threads=2)
+        print(caught.value.file, caught.value.line, caught.value.variable)
+    """
+    output = run(code, METAL_KERNELS_SANITIZE="1", PATH=os.environ["PATH"])
+    assert output.split() == ["2.0", "again.metal", "2", "x"]
 
 
 def test_a_pickle_names_the_module(run):

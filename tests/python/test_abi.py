@@ -42,7 +42,9 @@ def test_the_structs_change_only_with_the_version():
     assert current == declarations(DATA / f"abi_{abi_version()}.h"), "see docs/architecture.md"
 
 
-def test_a_module_of_version_1_runs(tmp_path):
+@pytest.mark.parametrize("sanitize", ["0", "1"])  # It has no source to check.
+def test_a_module_of_version_1_runs(tmp_path, monkeypatch, sanitize):
+    monkeypatch.setenv("METAL_KERNELS_SANITIZE", sanitize)
     out = np.zeros(100, "uint32")
     mk.load(module_of_version(1, tmp_path)).count(out, 3, group_size=32, device="cpu")
     np.testing.assert_array_equal(out, 3 * np.arange(100))

@@ -23,6 +23,7 @@ class Unit:
     kernels_symbol: str | None  # None leaves the signatures to Metal's reflection.
     avx2_symbol: str | None
     cuda_symbol: str | None
+    saved: bytes | None = None  # Its source as a saved library, from which the sanitizer builds.
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def cuda_images_source(symbol: str, images: Sequence[CudaImage]) -> str:
 
 
 def bundle_source(bundle: Bundle) -> str:
-    """Defines `mk_bundle_<name>`."""
+    """Defines `mk_bundle_<name>` and `mk_sources_<name>`."""
     _check_kernel_names(bundle.units)
     namespace = bundle.metallib_namespace
     fields = [
@@ -71,8 +72,17 @@ def bundle_source(bundle: Bundle) -> str:
             *(_unit_declarations(i, unit) for i, unit in enumerate(bundle.units)),
             f"static const MkUnit units[] = {_braces(rows)};\n",
             f'extern "C" {HIDDEN} const MkBundle mk_bundle_{bundle.name} = {_braces(fields)};\n',
+            _saved_sources(bundle),
         ]
     )
+
+
+def _saved_sources(bundle: Bundle) -> str:
+    """An array of MkBytes that ends with an absent one."""
+    saved = {f"saved_{i}": unit.saved for i, unit in enumerate(bundle.units) if unit.saved}
+    rows = _braces([*map(_bytes, saved), _ABSENT])
+    table = f'extern "C" {HIDDEN} const MkBytes mk_sources_{bundle.name}[] = {rows};\n'
+    return "".join(byte_array(name, data) for name, data in saved.items()) + table
 
 
 def _check_kernel_names(units: Sequence[Unit]) -> None:

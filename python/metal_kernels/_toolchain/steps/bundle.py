@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--metal-setup", type=Path, required=True)
     parser.add_argument("--metal-namespace", help="given if the shaders were flattened for Metal")
     parser.add_argument("--untranslated", action="store_true", help="for Metal alone")
+    parser.add_argument("--keep-sources", action="store_true", help="for the sanitizer")
     parser.add_argument(
         "--unit", nargs=3, action="append", required=True, metavar=("SHADER", "STEM", "SYMBOL")
     )
@@ -42,6 +43,7 @@ def run(arguments: argparse.Namespace) -> list[Path]:
             kernels_symbol=None if arguments.untranslated else f"{symbol}_cpu",
             avx2_symbol=f"{symbol}_avx2" if translated.has_avx2 else None,
             cuda_symbol=None if cuda.why_not else f"{symbol}_cuda",
+            saved=Path(f"{stem}.mklib").read_bytes() if arguments.keep_sources else None,
         )
         for (shader, stem, symbol), translated in zip(arguments.unit, found, strict=True)
     ]

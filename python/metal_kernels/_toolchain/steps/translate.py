@@ -12,6 +12,7 @@ from ..headers import header_root
 from ..linking import gather
 from ..options import Options
 from ..preprocess import preprocess
+from ..saved import Saved, write_saved
 from ..sources import Sources
 from ..translate import Translation, translate
 from .common import Translated, add_option_arguments, options_from, write_text
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     # CMake gives a file one set of flags, so each way of compiling needs its own copy.
     parser.add_argument("--avx2", type=Path)
     parser.add_argument("--cuda", type=Path, required=True)
+    parser.add_argument("--saved", type=Path, required=True, help="the source, as a saved library")
 
 
 def run(arguments: argparse.Namespace) -> list[Path]:
@@ -42,6 +44,7 @@ def run(arguments: argparse.Namespace) -> list[Path]:
     write_text(arguments.output, json.dumps(asdict(found)))
     write_text(arguments.cpu, translation.cpu)
     write_text(arguments.cuda, translation.cuda)
+    arguments.saved.write_bytes(write_saved(Saved(sources, options, translation.kernel_names, ())))
     if arguments.avx2:
         write_text(arguments.avx2, translation.cpu if has_avx2 else "")
     # Those are only the user's files, but <metal_stdlib>'s macros are expanded too.
