@@ -56,8 +56,8 @@ def test_awkward_files_keep_their_names_and_lines(compiler, tmp_path):
     shader.write_bytes(b'\xef\xbb\xbf#include <metal_math>\r\n#include "a b.h"\r\n// \xff\r\nlast')
     header.write_bytes('\ufeff#include "empty.h"\r\n// ü\r\nfirst\r\n'.encode())
     empty.touch()
-    result = preprocess(shader, Options(include_dirs=(folder,)), [compiler])
-    places = [(token.text, Path(token.file), token.line) for token in tokenize(result.text)]
+    text = preprocess(shader, Options(include_dirs=(folder,)), [compiler])
+    places = [(token.text, Path(token.file), token.line) for token in tokenize(text)]
     assert places == [("first", header, 3), ("last", shader, 4)]
 
 
