@@ -15,7 +15,7 @@ add_library(
   backends/cpu/machine.cpp backends/cpu/thread_pool.cpp
   backends/cpu/sanitizer/accesses.cpp backends/cpu/sanitizer/arena.cpp
   backends/cpu/sanitizer/checker.cpp backends/cpu/sanitizer/findings.cpp
-  backends/cpu/sanitizer/sanitizer.cpp)
+  backends/cpu/sanitizer/reruns.cpp backends/cpu/sanitizer/sanitizer.cpp)
 target_link_libraries(mk_cpu PUBLIC mk_runtime)
 
 add_library(

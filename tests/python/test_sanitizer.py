@@ -61,6 +61,9 @@ PLANTED = [
     ("atomic_past_end", "out-of-bounds", "y", 0),
     ("matrix_past_end", "out-of-bounds", "x", 31),
     ("past_tile", "out-of-bounds", "tile", 63),
+    ("past_row", "out-of-bounds", "tile", 7),
+    ("past_table", "out-of-bounds", "kTable", 1),
+    ("past_own_array", "out-of-bounds", "own", 4),
     ("cast_away_const", "read-only", "x", 0),
     ("misaligned_vector", "misaligned", "x", 0),
     ("missing_barrier", "race", "tile", 31),
@@ -70,12 +73,20 @@ PLANTED = [
     ("device_overwrite", "race", "y", 1),
     ("sum_without_atomics", "race", "y", 2),
     ("groups_overwrite", "race", "y", 64),
+    ("read_among_atomics", "race", "count", 63),
+    ("write_among_atomics", "race", "y", 100),
+    ("atomics_after_reset", "race", "y", 64),
     ("neighbouring_bytes", "race", "y", 1),
     ("unwritten", "uninitialized", "tile", 0),
     ("unwritten_but_dropped", "uninitialized", "sums", 2),
+    ("partly_unwritten", "uninitialized", "tile", 60),
+    ("unwritten_after_dropped", "uninitialized", "used", 63),
+    ("stray_after_dropped", "out-of-bounds", "y", 127),
     ("written_by_earlier_group", "uninitialized", "flag", 64),
     ("barrier_in_branch", "barrier", None, 0),
     ("two_barriers", "barrier", None, 0),
+    ("barrier_in_helper", "barrier", None, 0),
+    ("barrier_before_last_return", "barrier", None, 0),
     ("inactive_lane", "inactive-lane", None, 0),
 ]
 
@@ -115,6 +126,24 @@ def test_a_struct_that_is_copied_whole_arrives_and_is_checked(bugs):
     with pytest.raises(mk.SanitizerError) as caught:
         bugs.copy_structs(x, y[:1], threads=2)
     assert (caught.value.variable, caught.value.line) == ("y", line_of("copy_structs"))
+
+
+def test_unwritten_padding_may_be_copied_to_the_results(bugs):
+    y = np.zeros((8, 4), "float32")
+    bugs.copy_padded(y, threads=8)
+    assert y[:, :3].tolist() == [[t] * 3 for t in range(8)]
+
+
+def test_an_array_that_is_passed_twice_is_named_as_it_was_misused(bugs):
+    x = np.ones(8, "float32")
+    with pytest.raises(mk.SanitizerError, match="argument 'right'"):
+        bugs.neighbours(x, x, x.copy())
+
+
+def test_an_argument_that_is_switched_off_cannot_be_written(bugs):
+    with pytest.raises(mk.SanitizerError, match=r"'copy' \(switched off") as caught:
+        bugs.optional.specialize(kHasCopy=False)(np.ones(4096, "float32"), None)
+    assert caught.value.line == line_of("optional")
 
 
 def test_threadgroup_memory_that_the_call_sizes(bugs):

@@ -140,9 +140,11 @@ void simdgroup_load(simdgroup_matrix<T, 8, 8>& matrix, const T* source, ulong el
   matrix.mk_elements = {source[place.first], source[place.first + place.step]};
 }
 
+// Inlined, so that the sanitizer finds the caller's line from a store's address.
 template <typename T>
-void simdgroup_store(simdgroup_matrix<T, 8, 8> matrix, T* destination, ulong elements_per_row = 8,
-                     ulong2 origin = 0, bool transpose = false) {
+[[gnu::always_inline]] inline void simdgroup_store(simdgroup_matrix<T, 8, 8> matrix, T* destination,
+                                                   ulong elements_per_row = 8, ulong2 origin = 0,
+                                                   bool transpose = false) {
   const mk_impl::FragmentPlace place(elements_per_row, origin, transpose);
   destination[place.first] = matrix.mk_elements.x;
   destination[place.first + place.step] = matrix.mk_elements.y;

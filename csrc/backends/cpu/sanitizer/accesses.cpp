@@ -37,15 +37,24 @@ void Checker::access(uintptr_t address, size_t size, MkAccess kind, void* code) 
   if (region.is_shared) return write_shared(region, offset, size, atomic, now);
   if (!region.writable) return report_read_only(region, now);
   region.written = true;
-  if (!atomic) write_buffer(region, offset, size, now);
+  write_buffer(region, offset, size, atomic, now);
 }
 
-void Checker::write_buffer(Region& region, size_t offset, size_t size, const Touch& now) {
+void Checker::write_buffer(Region& region, size_t offset, size_t size, bool atomic,
+                           const Touch& now) {
   for (Touch& last : region.writes.cover(offset, size)) {
-    if (last.time >= workspace_.checks.launch_start && !precedes(last)) {
+    const bool is_recent = last.time >= workspace_.checks.launch_start;
+    const bool was_atomic = (last.code & kAtomicMark) != 0;
+    const bool is_unordered = is_recent && !precedes(last);
+    if (is_unordered && !(atomic && was_atomic)) {
       note_overwrite(region, offset, region.writes.cell_size(), last, now);
     }
-    last = now;
+    // An atomic must hide neither a plain write from other atomics, nor another thread's atomic.
+    if (!atomic) {
+      last = now;
+    } else if (!is_recent || (was_atomic && !is_unordered)) {
+      last = {now.time, now.code | kAtomicMark, now.thread};
+    }
     offset += region.writes.cell_size();
   }
   MkWindow& window = workspace_.checks.window_for(region.start());
@@ -53,42 +62,68 @@ void Checker::write_buffer(Region& region, size_t offset, size_t size, const Tou
   window.writes = region.writes.cell_size() == 4 ? region.writes.data() : nullptr;
 }
 
+void Checker::note_unordered(std::array<Touch, 2>& touches, const Touch& now) const {
+  auto& [first, second] = touches;
+  if (first.time < phase_start_ || precedes(first)) {
+    first = now;
+  } else if (second.time < phase_start_ || share_simd_group(first.thread, second.thread)) {
+    second = now;
+  }
+}
+
+const Touch* Checker::find_unordered(const std::array<Touch, 2>& touches) const {
+  for (const Touch& touch : touches) {
+    if (touch.time >= phase_start_ && !precedes(touch)) return &touch;
+  }
+  return nullptr;
+}
+
+void Checker::supply_garbage(Region& region, size_t offset, const Touch& now) {
+  note_unwritten_read(region, offset, now);
+  const bool is_chosen = garbage_.only_at == 0 || garbage_.only_at == now.code;
+  std::memset(region.data + offset, is_chosen ? garbage_.byte : 0, region.cells.cell_size());
+}
+
 void Checker::read_shared(Region& region, size_t offset, size_t size, bool atomic,
                           const Touch& now) {
-  const std::span<SharedCell> cells = region.cells.cover(offset, size);
-  // Only the first cell, since the others may be a struct's padding.
-  if (cells[0].filled_at < group_start_) {
-    if (!unwritten_read_) note_unwritten_read(region, offset, now);
-    std::memset(region.data + offset, garbage_, region.cells.cell_size());
-  }
-  for (SharedCell& cell : cells) {
+  size_t at = offset;
+  for (SharedCell& cell : region.cells.cover(offset, size)) {
+    // Garbage in padding is harmless, but would change the results if it were copied to them.
+    if (cell.filled_at < group_start_ && (at == offset || !outputs_may_have_padding_)) {
+      supply_garbage(region, at, now);
+    }
+    at += region.cells.cell_size();
     if (cell.write.time >= phase_start_ && !precedes(cell.write)) {
       return report_race(region, offset, witness_here(now), witness(cell.write));
     }
     if (atomic) continue;
-    auto& [first, second] = cell.reads;
-    if (first.time < phase_start_ || precedes(first)) {
-      first = now;
-    } else if (second.time < phase_start_ || share_simd_group(first.thread, second.thread)) {
-      second = now;
+    if (const Touch* write = find_unordered(cell.atomic_writes)) {
+      return report_race(region, offset, witness_here(now), witness(*write));
     }
+    note_unordered(cell.reads, now);
   }
 }
 
 void Checker::write_shared(Region& region, size_t offset, size_t size, bool atomic,
                            const Touch& now) {
-  for (SharedCell& cell : region.cells.cover(offset, size)) {
-    for (const Touch& read : cell.reads) {
-      if (read.time >= phase_start_ && !precedes(read)) {
-        return report_race(region, offset, witness(read), witness_here(now));
-      }
+  const std::span<SharedCell> cells = region.cells.cover(offset, size);
+  const size_t step = region.cells.cell_size();
+  for (SharedCell& cell : cells) {
+    if (const Touch* read = find_unordered(cell.reads)) {
+      return report_race(region, offset, witness(*read), witness_here(now));
     }
-    if (cell.write.time >= phase_start_ && !precedes(cell.write)) {
-      note_overwrite(region, offset, region.cells.cell_size(), cell.write, now);
+    const bool follows_write = cell.write.time >= phase_start_ && !precedes(cell.write);
+    const Touch* rival = atomic ? nullptr : find_unordered(cell.atomic_writes);
+    if (follows_write || rival) {
+      note_overwrite(region, offset, step, follows_write ? cell.write : *rival, now);
     }
-    if (!atomic) cell.write = now;
+    if (atomic) {
+      note_unordered(cell.atomic_writes, now);
+    } else {
+      cell.write = now;
+    }
     cell.filled_at = time_;
-    offset += region.cells.cell_size();
+    offset += step;
   }
 }
 

@@ -17,6 +17,7 @@ constexpr int kReplaceFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_
 }  // namespace
 
 std::string Region::describe() const {
+  if (is_absent) return text("argument '", name, "' (switched off by a function constant)");
   return text(is_argument ? "argument '" : "threadgroup variable '", name, "'");
 }
 
@@ -55,7 +56,7 @@ Region& Arena::add(const char* name, size_t size, bool is_shared, size_t skew) {
   }
   region.name = name;
   region.is_shared = region.writable = is_shared;
-  region.is_argument = region.written = false;
+  region.is_argument = region.is_absent = region.written = false;
   region.data = middle_of(used_) + skew;
   region.size = size;
   region.original = nullptr;

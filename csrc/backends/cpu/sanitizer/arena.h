@@ -14,10 +14,14 @@ namespace mk::cpu::sanitizer {
 
 using Touch = MkTouch;
 
+/// Marks an atomic in the `code` of a buffer's last write.
+constexpr uint32_t kAtomicMark = 1U << 31U;
+
 struct SharedCell {
   Touch write;
-  std::array<Touch, 2> reads;  ///< Two, so that one's own read cannot hide another thread's.
-  uint32_t filled_at = 0;      ///< The time of the last write, atomic or not.
+  /// Two of each, so that one's own cannot hide another thread's.
+  std::array<Touch, 2> reads, atomic_writes;
+  uint32_t filled_at = 0;  ///< The time of the last write, atomic or not.
 };
 
 /// A cell for every four bytes, until a narrower access calls for smaller ones.
@@ -59,6 +63,7 @@ class Shadow {
 struct Region {
   const char* name = nullptr;  ///< Null while the slot is free.
   bool is_argument = false;
+  bool is_absent = false;  ///< Switched off by a function constant.
   bool is_shared = false;  ///< Threadgroup memory.
   bool writable = false;
   bool written = false;

@@ -14,6 +14,8 @@ namespace mk::cpu::sanitizer {
 namespace {
 
 constexpr unsigned kPassesPerLook = 1U << 14U;
+// Once time is up. Long enough for an outer loop to come round.
+constexpr double kSecondsToWatchLoops = 0.25;
 // Of the largest type. An array's offset within its buffer is kept up to this.
 constexpr size_t kLargestAlignment = 32;
 constexpr uint32_t kTimeToStartAgain = 1U << 30U;
@@ -26,6 +28,10 @@ thread_local bool running_here = false;
 bool is_mapped(uintptr_t address) {
   const auto page = static_cast<uintptr_t>(getpagesize());
   return address >= page && msync(reinterpret_cast<void*>(address / page * page), 1, MS_ASYNC) == 0;
+}
+
+bool may_have_padding(const MkType& type) {
+  return type.scalar == MkScalar::structure || type.scalar == MkScalar::any || type.components == 3;
 }
 
 /// Whether lanes meet here only to leave a branch together, which orders nothing on a GPU.
@@ -57,6 +63,9 @@ void Checker::connect(MkChecks& checks) {
   checks.misaligned = [](unsigned long address, unsigned long alignment, void* code) {
     running->report_misaligned(address, alignment, running->touch(code));
   };
+  checks.bad_index = [](long index, unsigned long length, const char* name, void* code) {
+    if (running_here) running->report_index(index, length, name, running->touch(code));
+  };
   checks.inactive_lane = [](unsigned lane, void* code) {
     running->report_inactive_lane(lane, running->touch(code));
   };
@@ -66,7 +75,7 @@ void Checker::connect(MkChecks& checks) {
     region.size = size;  // Without the padding that alignas adds.
   };
   checks.settle_thread = [] { running->settle_thread(); };
-  checks.reach_barrier = [](unsigned id, void* code) {
+  checks.reach_barrier = [](unsigned long id, void* code) {
     running->reached_ = {id, running->touch(code)};
   };
   checks.look_at_clock = [](void* code) {
@@ -74,7 +83,7 @@ void Checker::connect(MkChecks& checks) {
   };
 }
 
-Checker::Checker(Workspace& workspace, const Dispatch& dispatch, double time_limit, int garbage)
+Checker::Checker(Workspace& workspace, const Dispatch& dispatch, double time_limit, Garbage garbage)
     : workspace_(workspace), dispatch_(dispatch), garbage_(garbage), time_limit_(time_limit) {
   Dl_info module{};
   if (dladdr(reinterpret_cast<void*>(dispatch.entry), &module) != 0) {
@@ -126,31 +135,38 @@ void Checker::write_back() const {
 }
 
 void Checker::copy_arguments() {
+  for (size_t i = 0; i < dispatch_.arguments.size(); ++i) arguments_.push_back(copy_argument(i));
+}
+
+void* Checker::copy_argument(size_t index) {
   Arena& arena = workspace_.arena;
-  for (size_t i = 0; i < dispatch_.arguments.size(); ++i) {
-    const Argument& argument = dispatch_.arguments[i];
-    const MkParameter& parameter = dispatch_.signature.parameters[i];
-    void* const original = dispatch_.addresses[i];
-    if (!original && argument.size == 0) {
-      arguments_.push_back(nullptr);
-      continue;
-    }
-    const size_t size = argument.buffer
-                            ? argument.extent.value_or(argument.buffer->size() - argument.offset)
-                            : argument.size;
-    // An op that works in place passes one buffer twice.
-    const auto twin = std::ranges::find_if(arena.regions(), [&](const Region& region) {
-      return argument.buffer && region.original == original && region.size == size;
-    });
-    Region& region = twin != arena.regions().end() ? *twin
-                                                   : arena.add(parameter.name, size, !original,
-                                                               argument.offset % kLargestAlignment);
-    if (original && !region.original) std::memcpy(region.data, original, size);
-    region.original = original;
-    region.is_argument = true;
-    region.writable |= parameter.writable;
-    arguments_.push_back(region.data);
+  const Argument& argument = dispatch_.arguments[index];
+  const MkParameter& parameter = dispatch_.signature.parameters[index];
+  void* const original = dispatch_.addresses[index];
+  if (!original && argument.size == 0) {
+    if (!parameter.is_present) return nullptr;
+    // Without checks too, it reads as one zero.
+    Region& absent = arena.add(parameter.name, parameter.size, false);
+    absent.is_absent = true;
+    return std::memset(absent.data, 0, absent.size);
   }
+  const size_t size = argument.buffer
+                          ? argument.extent.value_or(argument.buffer->size() - argument.offset)
+                          : argument.size;
+  // An op that works in place passes one buffer twice.
+  const auto twin = std::ranges::find_if(arena.regions(), [&](const Region& region) {
+    return argument.buffer && region.original == original && region.size == size &&
+           (region.writable || parameter.writable);
+  });
+  Region& region = twin != arena.regions().end() ? *twin
+                                                 : arena.add(parameter.name, size, !original,
+                                                             argument.offset % kLargestAlignment);
+  if (original && !region.original) std::memcpy(region.data, original, size);
+  region.original = original;
+  region.is_argument = true;
+  region.writable |= parameter.writable;
+  outputs_may_have_padding_ |= original && parameter.writable && may_have_padding(parameter.type);
+  return region.data;
 }
 
 void Checker::run_groups() {
@@ -254,7 +270,7 @@ void Checker::look_at_clock(void* code) {
   auto& [passes, last] = late_loops_[now.code];
   ++passes;
   last = now;
-  if (++late_passes_ < kPassesPerLook) return;
+  if (taken.count() < time_limit_ + kSecondsToWatchLoops) return;
   const auto passes_of = [](const auto& loop) { return loop.second.first; };
   report_timeout(std::ranges::min_element(late_loops_, {}, passes_of)->second.second);
 }

@@ -24,18 +24,23 @@ struct Workspace {
   Fiber fiber{0};
 };
 
+/// What is read from threadgroup memory that nothing has written.
+struct Garbage {
+  int byte;
+  uintptr_t only_at = 0;  ///< If set, loads at any other place in the code get zeros.
+};
+
 class Checker {
  public:
-  /// Threadgroup memory that nothing has written reads as `garbage`.
-  Checker(Workspace& workspace, const Dispatch& dispatch, double time_limit, int garbage);
+  Checker(Workspace& workspace, const Dispatch& dispatch, double time_limit, Garbage garbage);
   Checker(const Checker&) = delete;
   Checker& operator=(const Checker&) = delete;
   ~Checker();
 
   /// Works on copies of the arguments.
   void run();
-  /// The first such read. It is a bug only if the results depend on it.
-  const std::optional<Finding>& unwritten_read() const { return unwritten_read_; }
+  /// The first such read at each place in the code. One is a bug only if the results depend on it.
+  const std::vector<Finding>& unwritten_reads() const { return unwritten_reads_; }
   std::vector<size_t> hash_results() const;
   void write_back() const;
 
@@ -48,7 +53,7 @@ class Checker {
   static constexpr size_t kMaxThreads = 1024;
 
   struct Barrier {
-    unsigned id = 0;
+    unsigned long id = 0;
     Touch arrival;
   };
   /// A hook comes before its store, so whether two writes agree is known only afterwards.
@@ -61,6 +66,7 @@ class Checker {
 
   // checker.cpp: running threads.
   void copy_arguments();
+  void* copy_argument(size_t index);
   void run_groups();
   void run_threads(MkGroup& group, unsigned first, unsigned count);
   void* variable(unsigned id, unsigned size, unsigned alignment);
@@ -74,9 +80,12 @@ class Checker {
 
   // accesses.cpp: memory.
   void access(uintptr_t address, size_t size, MkAccess kind, void* code);
-  void write_buffer(Region& region, size_t offset, size_t size, const Touch& now);
+  void write_buffer(Region& region, size_t offset, size_t size, bool atomic, const Touch& now);
   void read_shared(Region& region, size_t offset, size_t size, bool atomic, const Touch& now);
   void write_shared(Region& region, size_t offset, size_t size, bool atomic, const Touch& now);
+  void note_unordered(std::array<Touch, 2>& touches, const Touch& now) const;
+  const Touch* find_unordered(const std::array<Touch, 2>& touches) const;
+  void supply_garbage(Region& region, size_t offset, const Touch& now);
   void note_overwrite(const Region& region, size_t offset, size_t size, const Touch& earlier,
                       const Touch& later);
   void compare_overwrites();
@@ -97,6 +106,7 @@ class Checker {
   void report_outside(const Region& region, uintptr_t address, size_t size, bool writes,
                       const Touch& now);
   void report_stray(uintptr_t address, const Touch& now);
+  void report_index(long index, size_t length, const char* name, const Touch& now);
   void report_read_only(const Region& region, const Touch& now);
   void report_misaligned(uintptr_t address, size_t alignment, const Touch& now);
   void report_race(const Region& region, size_t offset, Witness reader, Witness writer);
@@ -132,15 +142,15 @@ class Checker {
   std::optional<Touch> ran_past_;
 
   std::vector<Overwrite> overwrites_;
-  int garbage_;
-  std::optional<Finding> unwritten_read_;
+  Garbage garbage_;
+  bool outputs_may_have_padding_ = false;
+  std::vector<Finding> unwritten_reads_;
 
   double time_limit_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   std::chrono::steady_clock::time_point last_pause_ = started_;
   bool is_paused_ = false;
   std::map<uint32_t, std::pair<unsigned, Touch>> late_loops_;
-  unsigned late_passes_ = 0;
 };
 
 }  // namespace mk::cpu::sanitizer

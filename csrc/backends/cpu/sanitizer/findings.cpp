@@ -48,7 +48,7 @@ Witness Checker::witness(const Touch& touch) const {
     found.thread_in_grid[axis] = first + index % size;
     index /= size;
   }
-  if (touch.code != 0) found.calls.push_back(touch.code);
+  if (touch.code != 0) found.calls.push_back(touch.code & ~kAtomicMark);
   return found;
 }
 
@@ -76,18 +76,20 @@ Finding Checker::finding(const char* kind, const Region* region, const std::stri
 
 /// Never returns. What is on the fibers' stacks is abandoned, so the finding is moved off them.
 void Checker::stop(Finding finding) {
-  // Whatever follows a read of garbage may be only its effect.
-  if (unwritten_read_ && finding.kind != "race") finding = *unwritten_read_;
   failure_ = std::make_exception_ptr(std::move(finding));
   workspace_.fiber.suspend();
 }
 
 void Checker::note_unwritten_read(const Region& region, size_t offset, const Touch& now) {
-  unwritten_read_ = finding("uninitialized", &region,
-                            text("uninitialized read of ", place_in(region, offset),
-                                 ", which nothing has written; threadgroup memory starts as "
-                                 "garbage, so write it first"),
-                            {witness_here(now)});
+  for (const Finding& known : unwritten_reads_) {
+    if (known.code() == now.code) return;
+  }
+  unwritten_reads_.push_back(
+      finding("uninitialized", &region,
+              text("uninitialized read of ", place_in(region, offset),
+                   ", which nothing has written; threadgroup memory starts as "
+                   "garbage, so write it first"),
+              {witness_here(now)}));
 }
 
 void Checker::report_outside(const Region& region, uintptr_t address, size_t size, bool writes,
@@ -107,9 +109,19 @@ void Checker::report_stray(uintptr_t address, const Touch& now) {
                {witness_here(now)}));
 }
 
+void Checker::report_index(long index, size_t length, const char* name, const Touch& now) {
+  Finding found = finding("out-of-bounds", nullptr,
+                          text("out-of-bounds index ", index, " into '", name, "', where it has ",
+                               length, " elements; guard the index, or give it more room"),
+                          {witness_here(now)});
+  found.variable = name;
+  stop(std::move(found));
+}
+
 void Checker::report_read_only(const Region& region, const Touch& now) {
   stop(finding("read-only", &region,
-               text("write to read-only ", region.describe(), "; declare it without const"),
+               text("write to read-only ", region.describe(),
+                    region.is_absent ? "; test that constant first" : "; declare it without const"),
                {witness_here(now)}));
 }
 

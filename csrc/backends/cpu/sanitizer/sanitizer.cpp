@@ -6,14 +6,12 @@
 #include <limits>
 
 #include "backends/cpu/sanitizer/checker.h"
+#include "backends/cpu/sanitizer/reruns.h"
 #include "runtime/errors.h"
 #include "runtime/fork.h"
 
 namespace mk::cpu::sanitizer {
 namespace {
-
-// As floats: NaN, huge, hugely negative and zero. Hardly any arithmetic treats all four alike.
-constexpr std::array<int, 4> kGarbage = {0xff, 0x7b, 0xfb, 0};
 
 std::atomic<double> time_limit_in_seconds = std::numeric_limits<double>::infinity();
 
@@ -70,17 +68,7 @@ void run(const Dispatch& dispatch) {
   SharedWorkspace& shared = shared_workspace();
   const auto turn = take_turn(shared);
   connector_of_module_with(dispatch.entry)(&shared.workspace.checks);
-  // Valid kernels load unwritten values and then drop them. Running again tells those apart.
-  std::vector<size_t> first_results;
-  for (const int garbage : kGarbage) {
-    Checker checker(shared.workspace, dispatch, time_limit_in_seconds, garbage);
-    checker.run();
-    const std::optional<Finding>& read = checker.unwritten_read();
-    if (!read) return checker.write_back();
-    if (garbage == kGarbage.front()) first_results = checker.hash_results();
-    if (checker.hash_results() != first_results) throw Finding(*read);
-    if (garbage == kGarbage.back()) checker.write_back();
-  }
+  check_launch(shared.workspace, dispatch, time_limit_in_seconds);
 }
 
 void set_time_limit(double seconds) { time_limit_in_seconds = seconds; }

@@ -26,6 +26,9 @@ struct Witness {
 struct Finding : std::runtime_error {
   using std::runtime_error::runtime_error;
 
+  /// Where in the module the first witness is.
+  uintptr_t code() const { return witnesses.front().calls.front(); }
+
   std::string kind;
   std::string kernel;
   std::string variable;  ///< Empty if the bug is not about one.

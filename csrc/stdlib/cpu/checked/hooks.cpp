@@ -160,7 +160,10 @@ void mk_check_loop() noexcept {
   if (mk_checks != &unconnected && --mk_checks->passes_left == 0)
     mk_checks->look_at_clock(MK_CALLER);
 }
-void mk_check_barrier(unsigned id) noexcept { mk_checks->reach_barrier(id, MK_CALLER); }
+void mk_check_barrier(unsigned long id) noexcept { mk_checks->reach_barrier(id, MK_CALLER); }
+void mk_check_bad_index(long index, unsigned long length, const char* name) noexcept {
+  mk_checks->bad_index(index, length, name, MK_CALLER);
+}
 void mk_check_end() noexcept { mk_checks->at_end = true; }
 void mk_check_inactive_lane(unsigned lane) noexcept { mk_checks->inactive_lane(lane, MK_CALLER); }
 void mk_check_variable(const volatile void* address, unsigned long size,

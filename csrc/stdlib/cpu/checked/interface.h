@@ -44,9 +44,10 @@ struct MkChecks {
   /// For an address outside the arena, such as a thread's own variable.
   void (*require_mapped)(unsigned long address, void* code);
   void (*misaligned)(unsigned long address, unsigned long alignment, void* code);
+  void (*bad_index)(long index, unsigned long length, const char* name, void* code);
   void (*inactive_lane)(unsigned lane, void* code);
   void (*name_variable)(unsigned long address, unsigned long size, const char* name);
-  void (*reach_barrier)(unsigned id, void* code);
+  void (*reach_barrier)(unsigned long id, void* code);
   /// To be called before `thread` changes, if `is_unsettled`.
   void (*settle_thread)();
 

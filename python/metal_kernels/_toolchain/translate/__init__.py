@@ -39,6 +39,7 @@ from .spelling import (
     rewrite_literals,
     rewrite_pragmas,
 )
+from .subscripts import check_subscripts
 from .swizzles import rewrite_swizzles
 from .threadgroup import initializes_shared, rewrite_threadgroup_variables, threadgroup_words
 from .unsupported import Unsupported
@@ -91,9 +92,12 @@ def translate(text: str, options: Options) -> Translation:
     guard_integers(source, code)
     constants.define()
     rewrite_threadgroup_variables(source, declarations, definitions)
+    meetings = SIMD_FUNCTIONS
     if options.sanitize:
         mark_for_sanitizer(source, declarations, definitions)
-    mark_divergence(source, declarations, reachability.names_leading_to(SIMD_FUNCTIONS))
+        check_subscripts(source, declarations)
+        meetings |= {"threadgroup_barrier"}
+    mark_divergence(source, declarations, reachability.names_leading_to(meetings))
     remove_designators(source)
     drop_duplicates(source, declarations)
     prefer_float_overloads(source, declarations)

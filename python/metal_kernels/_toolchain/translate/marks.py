@@ -15,13 +15,19 @@ def mark_for_sanitizer(
             _mark_loop(source, keyword)
         for name in source.occurrences(("threadgroup_barrier",), source.inside(body)):
             if source[name + 1] == "(":
-                source.wrap(source.inside(name + 1), f"(::mk_check_barrier({name}), ", ")")
+                source.wrap(source.inside(name + 1), f"(MK_CHECK_BARRIER({name}), ", ")")
                 has_barrier = True
     words = threadgroup_words(source)
     for body in {kernel.body for kernel in kernels if kernel.body is not None}:
         _name_variables(source, body, words)
         if has_barrier:
-            source.replace(source.partner(body), "::mk_check_end(); }")
+            _mark_end(source, source.partner(body))
+
+
+def _mark_end(source: Source, brace: int) -> None:
+    if source.texts(range(brace - 2, brace)) == ["return", ";"] and source[brace - 3] in (";", "}"):
+        source.replace(brace - 2, "::mk_check_end(); return")
+    source.replace(brace, "::mk_check_end(); }")
 
 
 def _mark_loop(source: Source, keyword: int) -> None:
