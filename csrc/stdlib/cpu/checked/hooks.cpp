@@ -49,8 +49,9 @@ inline bool note_first_write(const MkChecks& checks, MkTouch& last, void* code) 
   if (known != page) learn_page(address, known, code);
 }
 
+/// Being inlined, it has the hook's return address, and loads that only where it needs it.
 [[gnu::always_inline]] inline void check(const volatile void* pointer, unsigned long size,
-                                         MkAccess kind, void* code) {
+                                         MkAccess kind) {
   MkChecks& checks = *mk_checks;
   const auto address = reinterpret_cast<unsigned long>(pointer);
   const MkWindow& window = checks.window_for(address);
@@ -58,16 +59,16 @@ inline bool note_first_write(const MkChecks& checks, MkTouch& last, void* code) 
     if (kind == MkAccess::read) return;
     const unsigned long offset = address - window.start;
     const bool is_word = kind == MkAccess::write && size == 4 && offset % 4 == 0;
-    if (is_word && window.writes && note_first_write(checks, window.writes[offset / 4], code))
+    if (is_word && window.writes && note_first_write(checks, window.writes[offset / 4], MK_CALLER))
       return;
   }
-  check_elsewhere(address, size, kind, code);
+  check_elsewhere(address, size, kind, MK_CALLER);
 }
 
-void* copy(void* to, const void* from, unsigned long size, void* code) {
+[[gnu::always_inline]] inline void* copy(void* to, const void* from, unsigned long size) {
   if (size == 0) return to;
-  check(from, size, MkAccess::read, code);
-  check(to, size, MkAccess::write, code);
+  check(from, size, MkAccess::read);
+  check(to, size, MkAccess::write);
   return __builtin_memmove(to, from, size);
 }
 
@@ -91,7 +92,7 @@ struct TypeMismatch {
 extern "C" {
 
 #define MK_ACCESS_HOOK(name, size, kind) \
-  void __tsan_##name##size(void* address) { check(address, size, MkAccess::kind, MK_CALLER); }
+  void __tsan_##name##size(void* address) { check(address, size, MkAccess::kind); }
 #define MK_ACCESS_HOOKS(size)                \
   MK_ACCESS_HOOK(read, size, read)           \
   MK_ACCESS_HOOK(write, size, write)         \
@@ -103,42 +104,38 @@ MK_ACCESS_HOOKS(4)
 MK_ACCESS_HOOKS(8)
 MK_ACCESS_HOOKS(16)
 
-void __tsan_read_range(void* address, unsigned long size) {
-  check(address, size, MkAccess::read, MK_CALLER);
-}
+void __tsan_read_range(void* address, unsigned long size) { check(address, size, MkAccess::read); }
 void __tsan_write_range(void* address, unsigned long size) {
-  check(address, size, MkAccess::write, MK_CALLER);
+  check(address, size, MkAccess::write);
 }
-void* __tsan_memcpy(void* to, const void* from, unsigned long size) {
-  return copy(to, from, size, MK_CALLER);
-}
+void* __tsan_memcpy(void* to, const void* from, unsigned long size) { return copy(to, from, size); }
 void* __tsan_memmove(void* to, const void* from, unsigned long size) {
-  return copy(to, from, size, MK_CALLER);
+  return copy(to, from, size);
 }
 void* __tsan_memset(void* to, int value, unsigned long size) {
-  if (size > 0) check(to, size, MkAccess::write, MK_CALLER);
+  if (size > 0) check(to, size, MkAccess::write);
   return __builtin_memset(to, value, size);
 }
 
 // A checked launch has one operating-system thread, so plain accesses are atomic enough.
 #define MK_ATOMIC_HOOKS(bits, T)                                                              \
   T __tsan_atomic##bits##_load(const T* address, int) {                                       \
-    check(address, sizeof(T), MkAccess::atomic_read, MK_CALLER);                              \
+    check(address, sizeof(T), MkAccess::atomic_read);                                         \
     return *address;                                                                          \
   }                                                                                           \
   void __tsan_atomic##bits##_store(T* address, T value, int) {                                \
-    check(address, sizeof(T), MkAccess::atomic_write, MK_CALLER);                             \
+    check(address, sizeof(T), MkAccess::atomic_write);                                        \
     *address = value;                                                                         \
   }                                                                                           \
   T __tsan_atomic##bits##_compare_exchange_val(T* address, T expected, T desired, int, int) { \
-    check(address, sizeof(T), MkAccess::atomic_write, MK_CALLER);                             \
+    check(address, sizeof(T), MkAccess::atomic_write);                                        \
     const T found = *address;                                                                 \
     if (found == expected) *address = desired;                                                \
     return found;                                                                             \
   }                                                                                           \
   bool __tsan_atomic##bits##_compare_exchange_strong(T* address, T* expected, T desired, int, \
                                                      int) {                                   \
-    check(address, sizeof(T), MkAccess::atomic_write, MK_CALLER);                             \
+    check(address, sizeof(T), MkAccess::atomic_write);                                        \
     return __atomic_compare_exchange_n(address, expected, desired, false, __ATOMIC_RELAXED,   \
                                        __ATOMIC_RELAXED);                                     \
   }
