@@ -19,7 +19,7 @@ function(_metal_kernels_add_step step comment)
 endfunction()
 
 # Runs a probe now, and shows its findings. They are not cached: the user may have installed the
-# missing tool, and an isolated build finds nvJitLink in a new place each time.
+# missing tool, and an isolated build finds ptxas in a new place each time.
 function(_metal_kernels_probe device works_variable)
   execute_process(
     COMMAND "${Python_EXECUTABLE}" -B -X utf8 "${_METAL_KERNELS_TOOLCHAIN}" probe_${device}

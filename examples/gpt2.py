@@ -35,13 +35,13 @@ WINDOW_STEP = 128
 
 
 @mk.fuse
-def project(x: mk.Array, update: mk.Array, weights: Any, heads: int, eps: float) -> Any:
-    """The stream, the queries as (head, token, feature), and the keys and values as two such."""
-    norm, (weight, bias) = weights
+def project(
+    x: mk.Array, update: mk.Array, norm: Any, weight: mk.Array, heads: int, eps: float
+) -> Any:
+    """The stream, and the queries, keys and values as three of (head, token, feature), unbiased."""
     x = x + update
-    qkv = mk.layer_norm(x, *norm, eps=eps) @ weight + bias
-    qkv = qkv.reshape(len(x), 3, heads, -1).transpose(1, 2, 0, 3)
-    return x, qkv[0] / math.sqrt(qkv.shape[-1]), qkv[1:]
+    qkv = mk.layer_norm(x, *norm, eps=eps) @ weight
+    return x, qkv.reshape(len(x), 3, heads, -1).transpose(1, 2, 0, 3)
 
 
 @mk.fuse
@@ -50,8 +50,9 @@ def attend_and_feed(
 ) -> Any:
     """The rest of a layer. `mask` says which of the cache's first entries each token may see."""
     (mix, mix_bias), norm, (up, up_bias), (down, down_bias) = weights
-    keys, values = cache[:, :, : mask.shape[1]]
-    attended = mk.softmax(mk.where(mask, queries @ keys.mT, -math.inf)) @ values
+    keys, values = cache[1:, :, : mask.shape[1]]
+    scores = queries @ keys.mT / math.sqrt(keys.shape[-1])
+    attended = mk.softmax(mk.where(mask, scores, -math.inf)) @ values
     x = x + attended.swapaxes(0, 1).reshape(x.shape) @ mix + mix_bias
     h = (mk.layer_norm(x, *norm, eps=eps) @ up).astype(mk.float32) + up_bias
     # GELU in its tanh form, by (1 + tanh(u)) / 2 = sigmoid(2u), which is the cheaper.
@@ -82,16 +83,20 @@ class Gpt2:
         def pairs(prefix: str, *names: str) -> tuple[tuple[mk.Array, mk.Array], ...]:
             return tuple((load(f"{prefix}{n}.weight"), load(f"{prefix}{n}.bias")) for n in names)
 
+        def by_head(norm: Any, qkv: Any) -> Any:
+            return norm, (qkv[0], qkv[1].reshape(3, self.heads, 1, -1))
+
         self.heads, self.eps = config["n_head"], config["layer_norm_epsilon"]
         self.end_of_text = config.get("eos_token_id")
         self.words, self.positions = load("wte.weight"), load("wpe.weight")
         (self.norm,) = pairs("", "ln_f")
         self.context, width = self.positions.shape
         self.mask = mk.tril(mk.ones((self.context, self.context), mk.bool, device=device))
-        cache_shape = (2, self.heads, self.context, width // self.heads)
+        # It has the queries too, so that one kernel adds the bias and stores all three.
+        cache_shape = (3, self.heads, self.context, width // self.heads)
         self.layers = [
             (
-                pairs(f"h.{n}.", "ln_1", "attn.c_attn"),
+                by_head(*pairs(f"h.{n}.", "ln_1", "attn.c_attn")),
                 pairs(f"h.{n}.", "attn.c_proj", "ln_2", "mlp.c_fc", "mlp.c_proj"),
                 mk.zeros(cache_shape, dtype, device=device),
             )
@@ -105,9 +110,10 @@ class Gpt2:
         # One token's row is a view, where a list would be uploaded, checked and gathered.
         x = self.words[(tokens[0], None) if len(tokens) == 1 else list(tokens)]
         update = self.positions[start:end]
-        for first, rest, cache in self.layers:
-            x, queries, cache[:, :, start:end] = project(x, update, first, self.heads, self.eps)
-            x, update = attend_and_feed(x, queries, cache, mask, rest, self.eps)
+        for (norm, (weight, bias)), rest, cache in self.layers:
+            x, qkv = project(x, update, norm, weight, self.heads, self.eps)
+            qkv = mk.add(qkv, bias, out=cache[:, :, start:end])
+            x, update = attend_and_feed(x, qkv[0], cache, mask, rest, self.eps)
         scores: mk.Array = score(x, update, self.norm, self.words, self.eps)
         return scores
 

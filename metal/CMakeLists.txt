@@ -1,5 +1,5 @@
 # The slowest go first, so that the build does not end on one core.
-set(shaders families_serial.metal families.metal cast.metal matmul_tensor.metal extremes.metal
+set(shaders matmul_tensor.metal families_serial.metal families.metal cast.metal extremes.metal
             matmul.metal)
 file(GLOB all CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.metal)
 list(APPEND shaders ${all})

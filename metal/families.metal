@@ -182,9 +182,10 @@ kernel void map_family(device const uchar* first, device const uchar* second,
   if (tile.columns == 0) return;
   const Inputs inputs = {{first, second, third}};
   MK_NO_UNROLL
-  for (uint i = tile.lane * N; i < tile.count; i += N << tiling.size.lanes_log2) {
-    map_pack<V, Arity>(inputs, output, call, tiling.along, moved(tile.at, tiling.along, long(i)),
-                       metal::min(tile.count - i, N));
+  for (LanePacks<N> packs = lane_packs<N>(tiling, tile, kFamilyOutput); packs.remain();) {
+    const PackSpan own = packs.take();
+    map_pack<V, Arity>(inputs, output, call, tiling.along,
+                       moved(tile.at, tiling.along, long(own.first)), own.count);
   }
 }
 

@@ -23,17 +23,32 @@ inline Matrix<T> factor_at(device const T* first, FactorStrides strides, uint ed
                     : matrix_at(first, edge, depth, strides.depth);
 }
 
-/// Tensors know their edges, so a tile is never moved back. Nor need it be full: the rows are
-/// shared evenly, so that the last tile is never much the lowest.
-inline TilePlace find_tensor_tile(constant Product& product, ulong number) {
+/// Tensors know their edges, so a tile is never moved back, and need not be full.
+inline Span own_span(ulong extent, ulong tile, uint size) {
+  return Span{long(tile * size), 0, piece_size(extent, tile, size)};
+}
+
+/// A core's tiles share the rows evenly, so that the last is never much the lowest.
+inline TilePlace find_serial_tile(constant Product& product, ulong number) {
   const ulong column = take_coordinate(number, product.tile_columns);
   const ulong row = take_coordinate(number, product.tile_rows);
-  const Span columns = {long(column * product.tile_width), 0,
-                        piece_size(product.n, column, product.tile_width)};
   const ulong taller = product.m - product.tile_rows * product.least_tile_height;
   const Span rows = {long(row * product.least_tile_height + metal::min(row, taller)), 0,
                      product.least_tile_height + (row < taller ? 1 : 0)};
-  return place_tile(product, number, rows, columns);
+  return place_tile(product, number, rows, own_span(product.n, column, product.tile_width));
+}
+
+/// A GPU's tiles go down the columns of a band. Those that run at once then cover a square, whose
+/// factors stay in the cache.
+template <typename Tuning>
+inline TilePlace find_tensor_tile(constant Product& product, ulong number) {
+  if (Tuning::threads == 1) return find_serial_tile(product, number);
+  constexpr uint kBand = 16;
+  ulong band = take_coordinate(number, product.tile_rows * product.tile_columns);
+  ulong column = take_coordinate(band, kBand * product.tile_columns);
+  const ulong row = take_coordinate(column, piece_size(product.tile_rows, band, kBand));
+  return place_tile(product, number, own_span(product.m, band * kBand + row, Tuning::rows),
+                    own_span(product.n, column, Tuning::columns));
 }
 
 template <typename Tuning, bool AAlongDepth, bool BAlongDepth>
@@ -53,7 +68,7 @@ struct TensorProduct {
     Matrix<float> part = matrix_at(partial, place.columns.size, place.rows.size, product.out_row);
     Matrix<T> whole = matrix_at(output + place.at.of[kOutput], place.columns.size, place.rows.size,
                                 product.out_row);
-    const bool is_part = Tuning::splits && product.parts > 1;
+    const bool is_part = product.parts > 1;
 
     if constexpr (Tuning::threads == 1) {
       // A thread could not hold its tile. The CPU adds in float whatever the destination's type.
@@ -79,7 +94,7 @@ template <typename T, typename Tuning>
 [[max_total_threads_per_threadgroup(Tuning::threads)]] kernel void matmul_tensor(
     device const T* a, device const T* b, device T* output, constant Product& product,
     constant ulong& first_group, uint group [[threadgroup_position_in_grid]]) {
-  const TilePlace place = find_tensor_tile(product, first_group + group);
+  const TilePlace place = find_tensor_tile<Tuning>(product, first_group + group);
   if (product.a.depth == 1) {
     if (product.b.depth == 1)
       return TensorProduct<Tuning, true, true>::run(a, b, output, product, place);
@@ -93,6 +108,10 @@ template <typename T, typename Tuning>
 MK_KERNEL("matmul_tensor_float16", matmul_tensor<half, TensorTile>)
 MK_KERNEL("matmul_tensor_bfloat16", matmul_tensor<bfloat, TensorTile>)
 MK_KERNEL("matmul_tensor_float32", matmul_tensor<float, TensorTile>)
+MK_KERNEL("matmul_tensor_thin_float32", matmul_tensor<float, ThinTensorTile>)
+MK_KERNEL("matmul_tensor_tall_float32", matmul_tensor<float, TallTensorTile>)
+MK_KERNEL("matmul_tensor_medium_float16", matmul_tensor<half, MediumTensorTile>)
+MK_KERNEL("matmul_tensor_medium_bfloat16", matmul_tensor<bfloat, MediumTensorTile>)
 MK_KERNEL("matmul_tensor_large_float16", matmul_tensor<half, LargeTensorTile>)
 MK_KERNEL("matmul_tensor_large_bfloat16", matmul_tensor<bfloat, LargeTensorTile>)
 MK_KERNEL("matmul_tensor_serial_float16", matmul_tensor<half, SerialTensorTile>)

@@ -22,6 +22,7 @@ template <typename Bits>
     constant SortStep& step, uint group [[threadgroup_position_in_grid]],
     uint index [[thread_index_in_threadgroup]]) {
   constexpr uint kShares = kSortGroup / kScanDigits, kGroups = kDigitValues / kScanDigits;
+  constexpr uint kBatch = 16;  // Loads in flight, since few groups share this work.
   threadgroup uint sums[kSortGroup];
   const ulong number = first_group + group;
   const uint column = index % kScanDigits, share = index / kScanDigits;
@@ -31,18 +32,23 @@ template <typename Bits>
   const uint first = share * length, end = metal::min(first + length, step.spans);
 
   uint sum = 0;
-  MK_UNROLL_4
+  MK_UNROLL_16
   for (uint i = first; i < end; ++i) sum += own[i * kDigitValues];
   sums[index] = sum;
   group_barrier();
 
   uint before = 0;
   for (uint i = 0; i < share; ++i) before += sums[i * kScanDigits + column];
-  MK_UNROLL_4
-  for (uint i = first; i < end; ++i) {
-    const uint count = own[i * kDigitValues];
-    own[i * kDigitValues] = before;
-    before += count;
+  MK_NO_UNROLL
+  for (uint i = first; i < end; i += kBatch) {
+    uint batch[kBatch];
+    MK_UNROLL
+    for (uint j = 0; j < kBatch; ++j) batch[j] = i + j < end ? own[(i + j) * kDigitValues] : 0;
+    MK_UNROLL
+    for (uint j = 0; j < kBatch; ++j) {
+      if (i + j < end) own[(i + j) * kDigitValues] = before;
+      before += batch[j];
+    }
   }
   if (share == kShares - 1) own[step.spans * kDigitValues] = before;
 }

@@ -1,5 +1,5 @@
 // The CPU's copy of a transposed array. The input has neighbours across a tile, and the output has
-// them along it. GPUs, and copies that convert or skip elements, use the families' kernels.
+// them along it. Copies that convert or skip elements use the families' kernels.
 #include "blocks/tiling.h"
 
 enum : long { kPatchColumns = MK_ON_CPU ? kTransposeColumns : 8 };

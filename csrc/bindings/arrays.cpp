@@ -8,8 +8,6 @@
 namespace mk::bindings {
 namespace {
 
-py::tuple tuple_of(const Dims& dims) { return py::cast(dims); }
-
 /// `copy` is as in NumPy, except that memory is shared between devices only when it is false.
 Array moved(const Array& array, Device& device, DType dtype, std::optional<bool> copy) {
   if (copy == false) {

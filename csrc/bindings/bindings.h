@@ -12,11 +12,14 @@ namespace py = pybind11;
 // Each adds one file's part of the module.
 void bind_devices(py::module_& module);
 void bind_arrays(py::module_& module);
+void bind_views(py::module_& module);
 void bind_dlpack(py::module_& module);
 void bind_elementwise(py::module_& module);
 void bind_ops(py::module_& module);
 void bind_compound(py::module_& module);
 void bind_formulas(py::module_& module);
+void bind_sequences(py::module_& module);
+void bind_survey(py::module_& module);
 void bind_tracing(py::module_& module);
 void bind_builtins(py::module_& module);
 void bind_kernels(py::module_& module);
@@ -30,6 +33,8 @@ void bind_indexing(py::module_ module);
 void bind_norms(py::module_ module);
 void bind_random(py::module_ module);
 void bind_creation(py::module_ module);
+
+py::tuple tuple_of(const Dims& dims);
 
 /// What `device=` names; null for None.
 Device* device_from(py::handle device);

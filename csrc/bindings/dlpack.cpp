@@ -147,6 +147,7 @@ py::capsule produce(const Array& array, int32_t device_type, bool copied) {
 
 py::capsule export_capsule(const Array& array, int32_t device_type, bool versioned, bool copied) {
   array.device->require_usable();
+  array.buffer->note_lent();
   if (versioned) return produce<Versioned>(array, device_type, copied);
   if (!array.writable) {
     throw BufferError("a read-only array needs a consumer of DLPack 1.0 or later; pass it a copy");

@@ -45,13 +45,6 @@ std::unique_ptr<Formula> new_formula(Device& device, Formula::Kind kind, Dims sh
       });
 }
 
-py::list run_formula(Formula& formula, const py::list& arrays, py::handle out) {
-  std::vector<const Array*> inputs;
-  for (const py::handle array : arrays) inputs.push_back(&storage_in(array));
-  const Array* target = storage_of(out);
-  return wrap_all(without_gil([&] { return formula.run(inputs, target); }));
-}
-
 /// All that a plan depends on. None unless each is an mk.Array.
 py::object layout_key(const py::list& arrays) {
   constexpr size_t kUsualWords = 32;
@@ -78,7 +71,6 @@ void bind_formulas(py::module_& module) {
       .value("scan", Formula::Kind::scan);
   py::class_<Formula>(module, "Formula", py::module_local())
       .def(py::init(&new_formula))
-      .def("run", run_formula)
       .def("requests", [](const Formula& self) {
         py::list requests;
         for (const KernelRequest& request : self.requests()) requests.append(tuple_from(request));
@@ -94,7 +86,7 @@ void bind_formulas(py::module_& module) {
            storage_in(a).dtype == storage_in(b).dtype;
   });
   module.def("dense_strides", [](const Dims& shape, const Dims& model) {
-    return py::tuple(py::cast(dense_strides(shape, model)));
+    return tuple_of(dense_strides(shape, model));
   });
   module.def("reshaped_strides", reshaped_strides);
 }

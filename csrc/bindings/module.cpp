@@ -53,11 +53,14 @@ PYBIND11_MODULE(_core, module) {
   mk::bindings::let_signals_interrupt();
   mk::bindings::bind_devices(module);
   mk::bindings::bind_arrays(module);
+  mk::bindings::bind_views(module);
   mk::bindings::bind_dlpack(module);
   mk::bindings::bind_elementwise(module);
   mk::bindings::bind_ops(module);
   mk::bindings::bind_compound(module);
   mk::bindings::bind_formulas(module);
+  mk::bindings::bind_sequences(module);
+  mk::bindings::bind_survey(module);
   mk::bindings::bind_tracing(module);
   mk::bindings::bind_sorting(module.def_submodule("sorting"));
   mk::bindings::bind_indexing(module.def_submodule("indexing"));

@@ -19,12 +19,11 @@ std::string cast_kernel(DType from, DType to) {
 
 /// Returns whether the device has a kernel for just that, which suits these strides.
 bool transpose_bits(const Array& source, const Array& destination) {
-  if (!tuning_for(*destination.device).serial) return false;
   const Operands operands = Operands::of(&source, nullptr, destination);
   const Space space = broadcast_space(operands);
-  if (!is_plain_transposition(space)) return false;
+  if (!suits_transposition(space, tuning_for(*destination.device))) return false;
   execute(operands, [&](const Tuning& tuning) {
-    return plan_serial_transposition(destination.dtype, space, tuning);
+    return plan_transposition(destination.dtype, space, tuning);
   });
   return true;
 }

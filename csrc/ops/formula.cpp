@@ -57,7 +57,8 @@ Plan Formula::plan(const Bindings& bindings, const Tuning& tuning) const {
   const std::string suffix = tuning.serial ? "_serial" : "";
   return plan_map({.kernel = "map_rows" + suffix,
                    .element_size = element,
-                   .transposing_kernel = "map_columns" + suffix},
+                   .transposing_kernel = "map_columns" + suffix,
+                   .is_costly = true},
                   kept, tuning);
 }
 

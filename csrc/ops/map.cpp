@@ -106,7 +106,9 @@ void run_family(const Op& function, DType dtype, std::span<const Input> inputs,
   const Space space = broadcast_space(operands);
   const FamilyCall call = family_call(function, inputs, output.dtype);
   BuiltinKernels kernels(std::as_bytes(std::span(&call, 1)));
-  const Family family{function.arity, wide_type(dtype)};
+  const DType wide = wide_type(dtype);
+  const Family family{function.arity, wide,
+                      is_float(wide) || size_of(output.dtype) < size_of(wide)};
   execute(
       operands, [&](const Tuning& tuning) { return plan_family(family, space, tuning); }, kernels);
 }

@@ -5,6 +5,7 @@
 #include "ops/output.h"
 #include "ops/plans/product.h"
 #include "runtime/errors.h"
+#include "runtime/images.h"
 #include "runtime/threads.h"
 
 namespace mk {
@@ -88,6 +89,26 @@ Axis take_edge(Axes& axes, size_t still) {
   return longest ? take_axis(axes, *longest) : Axis{1, {}};
 }
 
+/// NVIDIA's tensor cores take 16-bit floats from sm_80. They take float32 only as doubles, in code
+/// for sm_90, and some of those GPUs have few units for doubles.
+bool has_quick_tensors(const DeviceInfo& device, DType dtype) {
+  constexpr unsigned kAmpere = 80, kHopper = 90;
+  if (device.kind != DeviceKind::cuda) return true;
+  const MkUnit& unit = builtin_library().bundle().units[0];
+  const auto has_code = [&](auto suits) {
+    return std::ranges::any_of(std::span(unit.cuda_images, unit.cuda_image_count), suits);
+  };
+  if (dtype != DType::float32) {
+    return has_code([&](const MkCudaImage& image) {
+      return image.architecture >= kAmpere && runs_on(image, device.architecture);
+    });
+  }
+  return device.architecture == kHopper && device.has_quick_doubles &&
+         has_code([](const MkCudaImage& image) {
+           return image.architecture == kHopper && !image.is_ptx;
+         });
+}
+
 Matmul describe_product(const Array& a, const Array& b, const ResultAxes& result_axes,
                         Algorithm algorithm, const Array& result) {
   Space batch = space_of(Operands::of(&a, &b, result));
@@ -104,34 +125,65 @@ Matmul describe_product(const Array& a, const Array& b, const ResultAxes& result
                {a.strides.back(), b.strides[depth_axis_of_b(b)], 0}};
   const DeviceInfo& device = result.device->info();
   const unsigned cores = device.kind == DeviceKind::cpu ? num_threads(device.cores) : 1;
-  return {result.dtype,       m,    n, k, std::move(batch), algorithm, device.has_simdgroup_matrix,
-          device.has_tensors, cores};
+  return {result.dtype,
+          m,
+          n,
+          k,
+          std::move(batch),
+          algorithm,
+          device.has_simdgroup_matrix,
+          device.has_tensors,
+          has_quick_tensors(device, result.dtype),
+          cores};
+}
+
+/// A GPU copies a factor's lines in pieces of 16 bytes, if they start on such a boundary.
+bool has_aligned_lines(const Matmul& matmul, const Array& factor, size_t operand) {
+  const auto piece = static_cast<int64_t>(kBufferAlignment / size_of(factor.dtype));
+  const auto is_aligned = [&](const Axis& axis) {
+    return axis.extent == 1 || axis.stride[operand] == 1 || axis.stride[operand] % piece == 0;
+  };
+  return factor.offset % piece == 0 && is_aligned(matmul.m) && is_aligned(matmul.n) &&
+         is_aligned(matmul.k) && std::ranges::all_of(matmul.batch.axes, is_aligned);
 }
 
 /// Copying a factor costs far less than multiplying without tensors, unless it is read only once.
+/// Aligning one gains less, so it takes more uses, and enough work to pay for a launch.
 bool is_worth_copying(const Matmul& matmul, const Array& factor, size_t operand) {
-  constexpr uint64_t kLeastUses = 16;
+  constexpr uint64_t kLeastUses = 16, kLeastUsesToAlign = 512, kLeastWorkToAlign = 1 << 29;
   const uint64_t uses = (operand == kFirst ? matmul.n : matmul.m).extent;
-  const bool is_broadcast = std::ranges::find(factor.strides, 0) != factor.strides.end();
-  return uses >= kLeastUses && !is_broadcast && !lies_as_tensor(matmul, operand);
+  if (uses < kLeastUses || std::ranges::find(factor.strides, 0) != factor.strides.end())
+    return false;
+  if (!lies_as_tensor(matmul, operand)) return true;
+  return uses >= kLeastUsesToAlign && tuning_for(*factor.device).timed_tensor_cores > 0 &&
+         static_cast<uint64_t>(factor.size()) >= kLeastWorkToAlign / uses &&
+         !has_aligned_lines(matmul, factor, operand);
+}
+
+/// In C order, with every row aligned.
+Array room_for_copy(const Array& factor) {
+  const size_t piece = kBufferAlignment / size_of(factor.dtype);
+  Dims padded = factor.shape;
+  padded.back() = static_cast<int64_t>(divide_up(padded.back(), piece) * piece);
+  Array room = empty(*factor.device, factor.dtype, padded);
+  room.shape = factor.shape;
+  return room;
 }
 
 void run(const Array& a, const Array& b, const ResultAxes& axes, Algorithm algorithm,
          const Array& result) {
   const Matmul matmul = describe_product(a, b, axes, algorithm, result);
-  if (prefers_tensors(matmul, tuning_for(*result.device))) {
-    const bool copies_a = is_worth_copying(matmul, a, kFirst);
-    if (copies_a || is_worth_copying(matmul, b, kSecond)) {
-      const Array& factor = copies_a ? a : b;
-      const Array copy = empty(*factor.device, factor.dtype, factor.shape);
-      const Array &left = copies_a ? copy : a, &right = copies_a ? b : copy;
-      // A matrix too long for tensors stays so.
-      if (lies_as_tensor(describe_product(left, right, axes, algorithm, result),
-                         copies_a ? kFirst : kSecond)) {
-        copy_into({factor}, copy);
-        return run(left, right, axes, algorithm, result);
-      }
-    }
+  const bool wants_tensors = prefers_tensors(matmul, tuning_for(*result.device));
+  for (const size_t operand : {kFirst, kSecond}) {
+    const Array& factor = operand == kFirst ? a : b;
+    if (!wants_tensors || !is_worth_copying(matmul, factor, operand)) continue;
+    const Array copy = room_for_copy(factor);
+    const Array &left = operand == kFirst ? copy : a, &right = operand == kFirst ? b : copy;
+    // A matrix too long for tensors stays so.
+    if (is_worth_copying(describe_product(left, right, axes, algorithm, result), copy, operand))
+      continue;
+    copy_into({factor}, copy);
+    return run(left, right, axes, algorithm, result);
   }
   execute(Operands::of(&a, &b, result),
           [&](const Tuning& tuning) { return plan_matmul(matmul, tuning); });

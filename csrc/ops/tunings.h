@@ -1,5 +1,5 @@
 // How each kind of device likes its work split. Tile shapes, which kernels are compiled with, are
-// in metal/tunings.h. Any tuning gives right answers on any device.
+// in metal/tunings.h and product_tiles.h. Any tuning gives right answers on any device.
 #pragma once
 
 #include <array>
@@ -19,6 +19,8 @@ struct Tuning {
   uint64_t threads_to_fill;
   /// More packs a thread spread the cost of finding its tile; fewer even out the launch's end.
   uint32_t map_packs_per_lane;
+  /// The same for kernels that take longer to start, or whose arithmetic leaves less time for that.
+  uint32_t costly_map_packs_per_lane;
   /// Also bounds how many floats are added in sequence, and with that the rounding error.
   uint32_t fold_packs_per_lane;
   uint32_t fold_rows_per_lane;
@@ -28,6 +30,9 @@ struct Tuning {
   uint64_t large_tiles_from;
   /// A product with far fewer tiles of 64 by 64 than this is cut along its depth too.
   uint64_t tiles_to_fill;
+  /// Those of the GPU that the tensor kernels were timed on, whose times then choose among them.
+  /// With 0, there is one size of tile.
+  uint64_t timed_tensor_cores;
   bool tensors_for_floats;
   bool simdgroup_for_float16;
   bool simdgroup_for_other_floats;
@@ -43,12 +48,14 @@ constexpr Tuning kMetalTuning = {
     .group_size = 256,
     .threads_to_fill = 1 << 16,
     .map_packs_per_lane = 2,
+    .costly_map_packs_per_lane = 4,
     .fold_packs_per_lane = 16,
     .fold_rows_per_lane = 32,
     // About 30 ms on the slowest Apple GPU, well short of what makes macOS kill a command buffer.
     .max_work_per_launch = uint64_t{1} << 31,
     .large_tiles_from = kNoLimit,
     .tiles_to_fill = 128,
+    .timed_tensor_cores = 0,
     .tensors_for_floats = false,
     .simdgroup_for_float16 = true,
     .simdgroup_for_other_floats = true,
@@ -62,13 +69,14 @@ constexpr Tuning kCudaTuning = {
     .group_size = 256,
     .threads_to_fill = 1 << 18,
     .map_packs_per_lane = 2,
+    .costly_map_packs_per_lane = 8,
     .fold_packs_per_lane = 32,
     .fold_rows_per_lane = 64,
     .max_work_per_launch = kNoLimit,
     .large_tiles_from = 128,
     .tiles_to_fill = 264,
-    // The tensor kernels' instructions have never run on a GPU, and the others' have.
-    .tensors_for_floats = false,
+    .timed_tensor_cores = 132,
+    .tensors_for_floats = true,
     .simdgroup_for_float16 = true,
     .simdgroup_for_other_floats = false,
     .shallow_simdgroup_tile = false,
@@ -80,11 +88,13 @@ constexpr Tuning kCpuTuning = {
     .group_size = 256,
     .threads_to_fill = 1,
     .map_packs_per_lane = 1,
+    .costly_map_packs_per_lane = 1,
     .fold_packs_per_lane = 1,
     .fold_rows_per_lane = 256,
     .max_work_per_launch = kNoLimit,
     .large_tiles_from = kNoLimit,
     .tiles_to_fill = 16,
+    .timed_tensor_cores = 0,
     .tensors_for_floats = true,
     .simdgroup_for_float16 = false,
     .simdgroup_for_other_floats = false,

@@ -20,6 +20,8 @@ class Buffer {
   std::byte* host() const { return host_; }
   size_t size() const { return size_; }
 
+  /// Notes that another library has been given this memory, if only to use it in our queue's order.
+  virtual void note_lent() {}
   /// Notes that another library can queue work on this memory, out of our sight.
   void mark_exported() { exported_ = true; }
   bool exported() const { return exported_; }

@@ -31,8 +31,9 @@ struct DeviceInfo {
   size_t memory_size = 0;
   uint32_t cores = 0;  ///< Threadgroups that run side by side; 0 if the driver does not say.
   bool has_simdgroup_matrix = false;
-  bool has_tensors = false;   ///< Those of Metal 4.
-  unsigned architecture = 0;  ///< On CUDA: 90 for sm_90.
+  bool has_tensors = false;        ///< Those of Metal 4.
+  unsigned architecture = 0;       ///< On CUDA: 90 for sm_90.
+  bool has_quick_doubles = false;  ///< On CUDA: at half the rate of floats.
 };
 
 /// A processor with one queue, on which work runs in order. Every method is thread-safe.

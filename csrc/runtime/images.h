@@ -30,4 +30,10 @@ struct Images {
 /// Opens no device. Throws LibraryError if the host module does not load.
 std::unique_ptr<Library> library_of(Images images);
 
+/// A cubin runs on later minor versions only. The driver compiles PTX for anything later.
+inline bool runs_on(const MkCudaImage& image, unsigned architecture) {
+  return image.architecture <= architecture &&
+         (image.is_ptx || image.architecture / 10 == architecture / 10);
+}
+
 }  // namespace mk

@@ -19,12 +19,16 @@ inline void map_row(Operands operands, constant TilingOf<K>& tiling, TileOf<K> t
                    Items<N, kAllPacked, K, kRepeated>{tile.at, &tiling.along, first, 1, N});
     }
     i += whole;
-  } else if (adjacent) {
+  } else if (adjacent && lanes >= kSimdWidth) {
+    // A SIMD group takes a run. With a constant gap, an operand's items share one address.
+    constexpr uint kRun = N * kSimdWidth;
+    const uint whole = tile.count / kRun * kRun;
     MK_NO_UNROLL
-    for (; i + (N - 1) * lanes < tile.count; i += N * lanes) {
+    for (uint first = i / kSimdWidth * kRun + i % kSimdWidth; first < whole; first += N * lanes) {
       Stage::apply(operands,
-                   Items<N, kAdjacent, K, kRepeated>{tile.at, &tiling.along, i, lanes, N});
+                   Items<N, kAdjacent, K, kRepeated>{tile.at, &tiling.along, first, kSimdWidth, N});
     }
+    i += whole;
   }
   MK_NO_UNROLL
   for (; i < tile.count; i += lanes) {
@@ -59,9 +63,10 @@ inline void map_block(Operands operands, constant TilingOf<K>& tiling, TileOf<K>
   const TileOf<K> tile = own_columns<1>(tiling, block);
   if (tile.columns == 0) return;
   MK_NO_UNROLL
-  for (uint i = tile.lane * N; i < tile.count; i += N << tiling.size.lanes_log2) {
-    Stage::apply(operands, Items<N, kSomePacked, K, Operands::repeated>{tile.at, &tiling.along, i,
-                                                                        1, tile.count - i});
+  for (LanePacks<N> packs = lane_packs<N>(tiling, tile, K - 1); packs.remain();) {
+    const PackSpan own = packs.take();
+    Stage::apply(operands, Items<N, kSomePacked, K, Operands::repeated>{tile.at, &tiling.along,
+                                                                        own.first, 1, own.count});
   }
 }
 

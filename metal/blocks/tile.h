@@ -1,6 +1,7 @@
 // What the matrix product kernels share: finding a tile, and staging slices of its factors.
 #pragma once
 
+#include "../product_tiles.h"
 #include "tiling.h"
 
 /// Where a tile lies along m or n. The last tile is moved back to end with the result, so that its

@@ -133,6 +133,33 @@ inline TileOf<K> own_segment(constant TilingOf<K>& tiling, TileOf<K> tile) {
   return tile;
 }
 
+/// Up to a pack of a tile's elements.
+struct PackSpan {
+  uint first;
+  uint count;
+};
+
+/// A lane's packs of a chunk, each of which starts where one of `operand` does. The first may
+/// therefore be short, like the last.
+template <uint N>
+struct LanePacks {
+  int start, step, end;
+
+  bool remain() const thread { return start < end; }
+  PackSpan take() thread {
+    const int first = metal::max(start, 0), last = metal::min(start + int(N), end);
+    start += step;
+    return PackSpan{uint(first), uint(last - first)};
+  }
+};
+
+template <uint N, uint K>
+inline LanePacks<N> lane_packs(constant TilingOf<K>& tiling, TileOf<K> tile, uint operand) {
+  const uint skew = uint(tile.at.of[operand]) % N;
+  return LanePacks<N>{int(tile.lane * N) - int(skew), int(N << tiling.size.lanes_log2),
+                      int(tile.count)};
+}
+
 /// Whether, in every row, the tile's first column of an operand starts a pack.
 template <uint N, uint K>
 inline bool rows_start_packs(constant TilingOf<K>& tiling, TileOf<K> tile, uint operand) {

@@ -19,6 +19,7 @@ using namespace mk;
 
 #define MK_UNROLL _Pragma("clang loop unroll(full)")
 #define MK_UNROLL_4 _Pragma("clang loop unroll_count(4)")
+#define MK_UNROLL_16 _Pragma("clang loop unroll_count(16)")
 #define MK_NO_UNROLL _Pragma("clang loop unroll(disable)")
 // Left alone, a compiler unrolls each vector loop several times, which loses on short blocks.
 #define MK_VECTOR_LOOP _Pragma("clang loop interleave(disable) unroll(disable)")

@@ -1,6 +1,7 @@
 // Quotients, remainders and powers, with NumPy's signs.
 #pragma once
 
+#include "../blocks/types.h"
 #include "arithmetic.h"
 
 namespace op {
@@ -31,9 +32,21 @@ inline Division<V> divide_down(V a, V b) {
   return {quotient, subtract(a, multiply(quotient, b))};
 }
 
+/// For a finite `b`, and a `ratio` that is at most one too high once it is rounded down.
+inline Division<float> divide_down_nearby(float a, float b, float ratio) {
+  const float guess = metal::floor(ratio), rest = metal::fma(-guess, b, a);
+  const float quotient = rest != 0.0f && (rest < 0.0f) != (b < 0.0f) ? guess - 1.0f : guess;
+  return {metal::copysign(quotient, ratio), metal::copysign(metal::fma(-quotient, b, a), b)};
+}
+
 /// Starts from the remainder, which is exact, since `a / b` can round up to a whole number.
 inline Division<float> divide_down(float a, float b) {
-  const float rest = metal::precise::fmod(a, b), ratio = a / b;
+  const float ratio = a / b;
+  // A CPU would stop vectorising at the branch.
+  if (!MK_ON_CPU && metal::fabs(ratio) < 1048576.0f && metal::isfinite(b)) {
+    return divide_down_nearby(a, b, ratio);
+  }
+  const float rest = metal::precise::fmod(a, b);
   if (b == 0.0f) return {ratio, rest};
   const bool overshoots = rest != 0.0f && (rest < 0.0f) != (b < 0.0f);
   const float nearly_whole = (a - rest) / b - (overshoots ? 1.0f : 0.0f);
@@ -74,6 +87,7 @@ inline float pow(float a, float b) {
   if (b >= 0.0f && b <= 4.0f && metal::trunc(b) == b) return pow_small(a, b);
   // Metal does not say what its own gives for a negative base.
   const float size = metal::precise::pow(metal::fabs(a), b);
+  if (!MK_ON_CPU && a > 0.0f) return size;
   if (metal::trunc(b) != b) return a < 0.0f && a > -INFINITY ? NAN : size;
   const bool is_odd = metal::trunc(0.5f * b) != 0.5f * b;
   return is_odd ? metal::copysign(size, a) : size;

@@ -32,19 +32,29 @@ inline float hypot(float a, float b) {
   return larger == INFINITY ? INFINITY : length;  // Even if the other is NaN.
 }
 
+// These functions work out each case and then choose, since a GPU's threads seldom agree on one.
+
 inline float expm1(float x) {
-  if (!(metal::fabs(x) < 1.0f)) return exp(x) - 1.0f;
   const float bend = polynomial(x, 0.5f, 0.16666667f, 0.04166673f, 0.0083332965f, 0.0013885401f,
                                 0.00019846755f, 2.5361493e-05f, 2.7570618e-06f);
-  return metal::copysign(multiply_add(x * x, bend, x), x);
+  const float near = metal::copysign(multiply_add(x * x, bend, x), x), far = exp(x) - 1.0f;
+  return metal::select(far, near, metal::fabs(x) < 1.0f);
 }
 
+/// With 1 + x = 2^k (1 + rest), and the rest from -1/4 to 1/2. It is found from x, not from the
+/// sum, which has lost x's last bits.
 inline float log1p(float x) {
+  constexpr uint kFraction = (1u << 23) - 1;
   const float sum = 1.0f + x;
-  if (sum == 1.0f || sum == INFINITY) return x;
-  if (sum == 0.0f) return -INFINITY;
-  // What the sum lost to rounding, times the logarithm's slope.
-  return log(sum) + (x - (sum - 1.0f)) / sum;
+  const uint k_bits = (as_type<uint>(sum) - as_type<uint>(0.75f)) & ~kFraction;
+  const float four_scaled = as_type<float>(as_type<uint>(4.0f) - k_bits);  // 2^-k may be subnormal.
+  const float rest = as_type<float>(as_type<uint>(x) - k_bits) + (0.25f * four_scaled - 1.0f);
+  const float bend = polynomial(rest, -0.5f, 0.33333454f, -0.25000057f, 0.19990593f, -0.16647695f,
+                                0.14482139f, -0.13163109f, 0.1044978f, -0.04491628f);
+  const float usual = multiply_add(float(as_type<int>(k_bits)), M_LN2_F * power_of_two(-23),
+                                   multiply_add(rest * rest, bend, rest));
+  const float special = sum > 0.0f ? x : sum == 0.0f ? -INFINITY : NAN;
+  return metal::select(special, usual, sum > 0.0f && sum < INFINITY && sum != 1.0f);
 }
 
 inline float logaddexp(float a, float b) {
@@ -60,16 +70,14 @@ inline float sigmoid(float x) {
 
 inline float erf(float x) {
   const float size = metal::fabs(x);
-  if (size < 1.0f) {
-    const float excess = polynomial(x * x, 0.12837917f, -0.37612626f, 0.11283579f, -0.026853347f,
-                                    0.0051871617f, -0.0007997839f, 7.806804e-05f);
-    return multiply_add(x, excess, x);
-  }
+  const float excess = polynomial(x * x, 0.12837917f, -0.37612626f, 0.11283579f, -0.026853347f,
+                                  0.0051871617f, -0.0007997839f, 7.806804e-05f);
   // log(1 - erf) from 1 to 4, where the result has reached 1.
   const float tail =
       polynomial(size > 4.0f ? 3.0f : size - 1.0f, -1.8496056f, -2.6389632f, -0.843163f,
                  -0.041316487f, 0.009578623f, -0.0016036278f, 0.00013140003f);
-  return metal::copysign(1.0f - exp(tail), x);
+  return metal::select(metal::copysign(1.0f - exp(tail), x), multiply_add(x, excess, x),
+                       size < 1.0f);
 }
 
 }  // namespace op

@@ -17,7 +17,7 @@
   X(remainder,           2, kNumber,   kFamily,  "mod",         "`a % b`, with the sign of `b`. An integer over 0 gives 0.", "[7, -7], 3 -> [1 2]") \
   X(pow,                 2, kPower,    kFamily,  "power",       "`a ** b`. An integer to an array of negative powers is truncated.", "[4, 5], 2 -> [16 25]") \
   X(negative,            1, kNoBool,   kByWidth, "",            "`-x`. Unsigned integers wrap around.", "[1, -2] -> [-1  2]") \
-  X(positive,            1, kNoBool,   kCopy,    "",            "`+x`, which is a copy.", "[1, -2] -> [ 1 -2]") \
+  X(positive,            1, kAnyType,  kCopy,    "",            "`+x`, which is a copy.", "[1, -2] -> [ 1 -2]") \
   X(abs,                 1, kAnyType,  kFamily,  "absolute",    "`|x|`. The least signed integer stays as it is.", "[1, -2] -> [1 2]") \
   X(sign,                1, kNoBool,   kFamily,  "",            "-1, 0 or 1, or NaN for NaN.", "[-5, 0, 5] -> [-1  0  1]") \
   X(square,              1, kNumber,   kFamily,  "",            "`x * x`.", "[2, -3] -> [4 9]") \

@@ -10,7 +10,7 @@ import torch as _torch
 
 from . import _core
 from ._arrays import torch as _tensors
-from ._arrays.dlpack import device_of
+from ._arrays.dlpack import cuda_device
 
 __all__ = ["custom_op"]
 
@@ -79,11 +79,11 @@ def _with_contiguous(function: Callable[..., Any], mutated: Collection[int]) -> 
 def _implementation(
     name: str, launch: Callable[..., Any], mutated: Collection[int]
 ) -> Callable[..., Any]:
-    launch = _with_contiguous(launch, mutated)
-
     def call(*args: Any, **kwargs: Any) -> Any:
-        on_gpu = None
-        for x in args:
+        on_gpu, values = None, list(args)
+        for i, x in enumerate(args):
+            if i not in mutated:
+                values[i] = _contiguous(x)
             if not isinstance(x, _torch.Tensor):
                 continue
             # With a backward, autograd would have stopped recording by now.
@@ -91,10 +91,12 @@ def _implementation(
                 raise RuntimeError(f"{name}: an input needs a gradient; give custom_op a backward=")
             on_gpu = x if x.is_cuda else on_gpu
         if on_gpu is None:
-            return launch(*args, **kwargs)
-        outer = _core.lend_stream(device_of(on_gpu), _tensors.current_stream_of(on_gpu))
+            return launch(*values, **kwargs)
+        outer = _core.lend_stream(
+            cuda_device(on_gpu.get_device()), _tensors.current_stream_of(on_gpu)
+        )
         try:
-            return launch(*args, **kwargs)
+            return launch(*values, **kwargs)
         finally:
             _core.lend_stream(*outer)
 

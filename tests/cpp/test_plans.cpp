@@ -39,6 +39,11 @@ Plan plan_product(int64_t m, int64_t n, int64_t k, DType dtype, const Tuning& tu
                      tuning);
 }
 
+Tuning without_tensors(Tuning tuning) {
+  tuning.tensors_for_floats = false;
+  return tuning;
+}
+
 uint64_t threads_in(const Launch& launch) { return launch.groups * launch.group_size; }
 
 TEST(Plans, AxesMergeWhereEveryOperandAgrees) {
@@ -124,11 +129,24 @@ TEST(Plans, EachDeviceGetsItsOwnMatrixProduct) {
     return plan_product(m, m, k, DType::float32, tuning).launches.front().kernel;
   };
   EXPECT_EQ(kernel(4096, 4096, kMetalTuning), "matmul_simdgroup_shallow_float32");
-  EXPECT_EQ(kernel(4096, 4096, kCudaTuning), "matmul_large_float32");
-  EXPECT_EQ(kernel(256, 256, kCudaTuning), "matmul_small_float32");
+  EXPECT_EQ(kernel(4096, 4096, kCudaTuning), "matmul_tensor_tall_float32");
+  EXPECT_EQ(kernel(4096, 4096, without_tensors(kCudaTuning)), "matmul_large_float32");
+  EXPECT_EQ(kernel(256, 256, without_tensors(kCudaTuning)), "matmul_small_float32");
   EXPECT_EQ(kernel(4096, 4096, kCpuTuning), "matmul_tensor_serial_float32");
-  EXPECT_EQ(kernel(64, 1 << 16, kCudaTuning), "matmul_small_float32");
+  EXPECT_EQ(kernel(64, 1 << 16, without_tensors(kCudaTuning)), "matmul_small_float32");
   EXPECT_TRUE(kernel(4, 1 << 20, kCudaTuning).starts_with("dot_float32"));
+}
+
+TEST(Plans, ATensorTileSuitsItsShapeAndFewTilesAreSplit) {
+  const auto kernels = [](int64_t m, int64_t k, int64_t n, DType dtype) {
+    const Plan plan = plan_product(m, n, k, dtype, kCudaTuning);
+    return plan.launches.front().kernel + (plan.launches.size() > 1 ? " in parts" : "");
+  };
+  EXPECT_EQ(kernels(4096, 4096, 4096, DType::float16), "matmul_tensor_large_float16");
+  EXPECT_EQ(kernels(8192, 64, 8192, DType::bfloat16), "matmul_tensor_medium_bfloat16");
+  EXPECT_EQ(kernels(200, 768, 2304, DType::float16), "matmul_tensor_float16");
+  EXPECT_EQ(kernels(64, 65536, 64, DType::float16), "matmul_tensor_float16 in parts");
+  EXPECT_EQ(kernels(5, 768, 50000, DType::float32), "matmul_tensor_thin_float32");
 }
 
 TEST(Plans, ApplesSimdgroupTileIsHalfAsDeepAsNvidias) {
@@ -137,7 +155,7 @@ TEST(Plans, ApplesSimdgroupTileIsHalfAsDeepAsNvidias) {
   };
   EXPECT_EQ(kernel(kMetalTuning), "matmul_simdgroup_shallow_float16");
   EXPECT_EQ(ShallowSimdgroupTile::depth, 16);
-  EXPECT_EQ(kernel(kCudaTuning), "matmul_simdgroup_float16");
+  EXPECT_EQ(kernel(without_tensors(kCudaTuning)), "matmul_simdgroup_float16");
   EXPECT_EQ(SimdgroupTile::depth, 32);
 }
 

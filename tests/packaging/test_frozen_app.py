@@ -68,7 +68,7 @@ def test_it_carries_clang(evaluate):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="NVRTC exists only for Linux")
-def test_it_carries_nvrtc_and_nvjitlink(evaluate):
+def test_it_carries_nvrtc_and_the_assembler(evaluate):
     library = "mk.compile(SOURCE, link=[{'cuda': 'int unused;'}])"
     assert evaluate(f"{library}._builds.program.cuda_code(90).image.kind") == "cubin"
 

@@ -147,7 +147,7 @@ def test_a_step_fuses_into_few_kernels(gpt2, fused, monkeypatch):
     for name in fused:
         monkeypatch.setattr(gpt2, name, counted(name))
     gpt2.Gpt2(CONFIG, WEIGHTS, "float32", "cpu").logits([7], 3)
-    assert kernels == {"project": 3, "attend_and_feed": 3, "score": 1}
+    assert kernels == {"project": 1, "attend_and_feed": 3, "score": 1}
 
 
 def test_a_prompt_is_continued_up_to_the_end_of_the_text(gpt2, folder, capsys):

@@ -211,6 +211,13 @@ INTEGERS = Cases(
     a_loop_count_wraps=Case(
         "uint v = 0; for (int k = 30; k < 34; ++k) v |= 1u << k; out[i] = v;", 0xC0000003
     ),
+    a_floats_low_bits_are_stored_as_they_are=Case(
+        "const float x = n + 8388608.0f; const half h = half(n) + 1024.0h;"
+        "device uchar* bytes = (device uchar*)(out + i); out[i] = 0;"
+        "bytes[0] = as_type<uint>(x); ((device ushort*)bytes)[1] = as_type<uint>(x + 1);"
+        "bytes[5] = as_type<ushort>(h);",
+        N + ((N + 1) << 16) + (N << 40),
+    ),
     nan_becomes_zero_however_it_is_converted=Case(
         "float nan = as_type<float>(0x7fc00000 + n); int assigned = nan;"
         "out[i] = 5l + assigned + converted<int>(nan) + converted<long>(nan);",

@@ -7,11 +7,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from metal_kernels import _core
 from support import data
-from support.data import DTYPES, FLOATS, sample
+from support.data import DTYPES, FLOATS, TENSOR_TILE_CASES, sample
 from support.oracle import assert_equal, check, on_device
 
 ALGORITHMS = ["auto", "naive", "tiled", "simdgroup", "tensor"]
 sizes = st.one_of(st.integers(0, 9), st.integers(1, 70))
+
+
+@pytest.fixture
+def cuda_tuning():
+    _core.override_tuning("cuda")
+    yield
+    _core.override_tuning(None)
 
 
 def has_hardware(device, algorithm):
@@ -89,19 +96,25 @@ def test_results_large_enough_for_the_large_tile(target, k):
 
 
 @pytest.mark.parametrize("k", [64, 69])
-def test_results_large_enough_for_the_large_simdgroup_tile(device, k):
+def test_results_large_enough_for_the_large_simdgroup_tile(device, cuda_tuning, k):
     a, b = sample((1028, k), "float16", seed=1), sample((k, 964), "float16", seed=2)
-    _core.override_tuning("cuda")
-    try:
-        for right in (b, b.T.copy().T):
-            check(device, "matmul", a, right)
-    finally:
-        _core.override_tuning(None)
+    for right in (b, b.T.copy().T):
+        check_matmul(device, a, right, "simdgroup")
 
 
-def test_results_large_enough_for_the_large_tensor_tile(target):
-    a, b = sample((1930, 24), "float16", seed=1), sample((24, 1800), "float16", seed=2)
-    check_matmul(target, a, b, "tensor")
+@pytest.mark.parametrize(("dtype", "sizes"), TENSOR_TILE_CASES, ids=str)
+def test_each_tensor_tile_in_each_order(device, cuda_tuning, dtype, sizes):
+    batch, m, k, n = sizes
+    a, b = sample((batch, m, k), dtype, 1), sample((batch, k, n), dtype, 2)
+    for left, right in itertools.product((a, a.mT.copy().mT), (b, b.mT.copy().mT)):
+        check_matmul(device, left, right, "tensor")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_large_factors_with_unaligned_rows(device, cuda_tuning, dtype):
+    a, b = sample((1031, 517), dtype, 1), sample((517, 1029), dtype, 2)
+    check_matmul(device, a, b, "tensor")
+    check_matmul(device, b.T, a.T, "tensor")
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "tiled", "simdgroup", "tensor"])

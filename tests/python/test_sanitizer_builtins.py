@@ -11,6 +11,7 @@ import ml_dtypes
 import numpy as np
 from metal_kernels import _core
 from metal_kernels._ops import catalog
+from support.data import TENSOR_TILE_CASES
 from support.sanitized import sanitized_whole
 
 SHADERS = Path(__file__).parents[2] / "metal"
@@ -87,12 +88,12 @@ def run_catalog(dtype, device):
 
 
 def run_large_tiles():
-    for size, dtype in [(1409, "float32"), (961, "float16")]:
+    for size, dtype, algorithm in [(1409, "float32", "tiled"), (961, "float16", "simdgroup")]:
         a, out = np.ones((size, 9), dtype), np.ones((size, size), dtype)
-        mk.matmul(a, a.T, out=out, device="cpu")
-    for dtype in FLOATS[:2]:
-        a = np.ones((1921, 1), dtype)
-        mk.matmul(a, a[:1793].T, algorithm="tensor", device="cpu")
+        mk.matmul(a, a.T, algorithm=algorithm, out=out, device="cpu")
+    for dtype, (batch, m, k, n) in TENSOR_TILE_CASES:
+        a, b = np.ones((batch, m, k), dtype), np.ones((batch, k, n), dtype)
+        mk.matmul(a, b, algorithm="tensor", device="cpu")
 
 
 def run_split_depth():

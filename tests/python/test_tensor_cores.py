@@ -16,11 +16,17 @@ WARPS = [
     Product("half half half", 64, 64, 4),
     Product("bfloat bfloat float", 40, 72, 4, "ab", cooperative=True),
     Product("half half float", 64, 32, 2, "b"),
+    Product("float float float", 40, 72, 4, "b"),
+    Product("float float float", 64, 64, 4, "a", cooperative=True),
+    Product("char half half", 24, 48, 3, cooperative=True),
 ]
 WARPGROUPS = [
     Product("half half float", 64, 64, 4, "b"),
     Product("bfloat bfloat float", 128, 128, 4, "a", cooperative=True),
     Product("half half half", 128, 256, 8),
+    Product("half half half", 16, 64, 4, "b"),
+    Product("float float float", 128, 64, 4),
+    Product("float float float", 24, 40, 4, "ab", cooperative=True),
 ]
 CASES = [(80, product) for product in WARPS] + [(90, product) for product in WARPGROUPS]
 
@@ -50,8 +56,9 @@ def modelled(tmp_path_factory):
 
 @pytest.mark.parametrize(("architecture", "product"), CASES, ids=str)
 def test_the_model_gives_the_product(modelled, architecture, product):
-    # Aligned and deep enough to reuse each stage, then ragged, which is copied by element.
-    for m, n, k in [(product.rows, product.columns, 328), (24, 40, 8), (product.rows + 3, 21, 67)]:
+    # Aligned and deep enough to reuse each stage, then ragged, in words and in elements.
+    whole, taller = (product.rows, product.columns, 328), (product.rows + 3, 21, 67)
+    for m, n, k in [whole, (24, 40, 8), (22, 38, 70), taller]:
         product.check(modelled[architecture], "cpu", m, n, k)
 
 

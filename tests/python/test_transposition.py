@@ -104,4 +104,4 @@ def test_one_kernel_does_it_all(tuning):
     assert kernels_of(lambda a, b: a + a.T) == ["binary_float32"]
     assert kernels_of(lambda a, b: b.T[::2].reshape(-1)) == ["unary_uint32"]
     (kernel,) = kernels_of(lambda a, b: b.T.reshape(-1))
-    assert kernel in ("unary_uint32", "transpose_serial_uint16")
+    assert kernel in ("transpose_serial_uint16", "transpose_tile_uint16")

@@ -10,7 +10,8 @@ from _toolchain.steps import probe_cuda
 from _toolchain.steps.common import CudaSetup
 from _toolchain.targets import architectures
 from _toolchain.targets.architectures import CudaTargets
-from _toolchain.targets.assembler import find_assembler
+from _toolchain.targets.assembler import find_assembler, open_assembler
+from _toolchain.targets.nvidia import assembler_candidates
 from harness.programs import linux_only
 
 SUPPORTED = (61, 75, 80, 86, 90, 120)
@@ -112,11 +113,9 @@ def test_no_driver_means_no_gpus(tmp_path):
     assert architectures.installed_gpus(str(tmp_path / "absent.so")) == set()
 
 
-@pytest.fixture(scope="module")
-def assembler():
-    found = find_assembler()
-    assert found, "run 'pip install nvidia-nvjitlink'"
-    return found
+@pytest.fixture(scope="module", params=["ptxas", "libnvJitLink"])
+def assembler(request):
+    return open_assembler(next(file for file in assembler_candidates() if request.param in file))
 
 
 @linux_only
@@ -141,15 +140,17 @@ def test_the_assemblers_errors_show(assembler):
 
 
 @linux_only
-def test_the_first_wheel_that_opens_is_used(assembler, tmp_path, monkeypatch):
-    libraries = []
-    for name in ("isolated", "broken"):
-        (tmp_path / name / "nvidia/cu13/lib").mkdir(parents=True)
-        libraries.append(tmp_path / name / "nvidia/cu13/lib/libnvJitLink.so.13")
+def test_ptxas_is_preferred_and_the_first_wheel_that_works_is_used(tmp_path, monkeypatch):
+    ptxas = next(file for file in assembler_candidates() if file.endswith("ptxas"))
+    files = {"isolated": "bin/ptxas", "broken": "bin/ptxas", "older": "lib/libnvJitLink.so.13"}
+    paths = [tmp_path / name / "nvidia/cu13" / file for name, file in files.items()]
+    for name, path in zip(files, paths, strict=True):
+        path.parent.mkdir(parents=True)
         monkeypatch.syspath_prepend(tmp_path / name)
-    libraries[0].symlink_to(assembler.library)
-    libraries[1].write_text("not a library")
-    assert find_assembler().library == str(libraries[0])
+    paths[0].symlink_to(ptxas)
+    paths[1].write_text("not a program")
+    paths[2].symlink_to(next(file for file in assembler_candidates() if "nvJitLink" in file))
+    assert find_assembler().file == str(paths[0])
 
 
 @pytest.fixture
@@ -164,9 +165,9 @@ def probe(tmp_path, capsys):
 
 
 @linux_only
-def test_with_the_assembler_a_build_gets_cubins(probe, assembler):
+def test_with_the_assembler_a_build_gets_cubins(probe):
     setup, report = probe("80;90")
-    assert (setup.assembler, setup.cubins, setup.ptxs) == (assembler.library, [80, 90], [80])
+    assert (setup.assembler, setup.cubins, setup.ptxs) == (find_assembler().file, [80, 90], [80])
     assert "sm_80, sm_90, PTX for 80 and later" in report["message"]
 
 
@@ -175,7 +176,7 @@ def test_without_the_assembler_a_build_gets_ptx_and_the_remedy(probe, monkeypatc
     setup, report = probe("75;90")
     assert (setup.assembler, setup.cubins, setup.ptxs) == ("", [], [75, 80])
     assert (report["works"], report["level"]) == (True, "STATUS")
-    assert re.search("driver 520 or later.*add nvidia-nvjitlink", report["message"])
+    assert re.search("driver 520 or later.*add nvidia-cuda-nvcc", report["message"])
 
 
 def test_none_is_no_cause_for_a_warning(probe):

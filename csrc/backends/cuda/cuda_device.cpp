@@ -39,20 +39,56 @@ class OwnBuffer : public Buffer {
   Context& context_;
 };
 
+/// Knows when all that we have queued has been waited for, which asking the driver takes 2 us.
+class Progress {
+ public:
+  /// Counts a call that may queue work once that call is over, however it ends.
+  class Queueing {
+   public:
+    explicit Queueing(Progress& progress) : progress_(progress) {}
+    Queueing(const Queueing&) = delete;
+    Queueing& operator=(const Queueing&) = delete;
+    ~Queueing() { ++progress_.queued_; }
+
+   private:
+    Progress& progress_;
+  };
+
+  template <typename Wait>
+  void wait(Wait until_idle) {
+    const uint64_t queued = queued_;
+    until_idle();
+    finished_ = queued;
+  }
+
+  bool is_finished() const { return finished_ == queued_; }
+
+ private:
+  std::atomic<uint64_t> queued_ = 0, finished_ = 0;
+};
+
 class AdoptedBuffer : public Buffer {
  public:
-  AdoptedBuffer(Context& context, Address address, size_t size, Owner owner)
-      : Buffer(address, nullptr, size), context_(context), owner_(std::move(owner)) {}
+  AdoptedBuffer(Context& context, Address address, size_t size, Owner owner,
+                const Progress& progress)
+      : Buffer(address, nullptr, size),
+        context_(context),
+        progress_(progress),
+        owner_(std::move(owner)) {}
 
   ~AdoptedBuffer() override {
-    if (is_guests_) return;
+    if (is_guests_ || (!is_lent_ && progress_.is_finished())) return;
     // The owner may reuse the memory at once, on a stream that does not wait for ours.
     context_.clean_up([](const Driver& driver) { driver.synchronize_stream(kStream); });
   }
 
+  void note_lent() override { is_lent_ = true; }
+
  private:
   Context& context_;
+  const Progress& progress_;
   Owner owner_;
+  std::atomic<bool> is_lent_ = false;
   bool is_guests_ = GuestStream::current().has_value();
 };
 
@@ -137,11 +173,12 @@ class CudaDevice : public Device {
   }
 
   std::unique_ptr<Buffer> do_adopt(void* handle, size_t size, Owner owner) override {
-    return std::make_unique<AdoptedBuffer>(context_, handle, size, std::move(owner));
+    return std::make_unique<AdoptedBuffer>(context_, handle, size, std::move(owner), progress_);
   }
 
   void do_write(const BufferPtr& buffer, size_t offset, const void* source, size_t size) override {
     const Context::Scope scope(context_);
+    const Progress::Queueing queueing(progress_);
     Address destination = address_of(*buffer, offset);
     if (size > Mailbox::kSize) wait_for_stream(driver_);  // Else the copy would, deaf to signals.
     if (size >= Staging::kLeastSize && staging_.upload(destination, source, size)) return;
@@ -150,6 +187,7 @@ class CudaDevice : public Device {
 
   void do_read(const BufferPtr& buffer, size_t offset, void* destination, size_t size) override {
     const Context::Scope scope(context_);
+    const Progress::Queueing queueing(progress_);
     Address source = address_of(*buffer, offset);
     if (mailbox_.download(driver_, destination, source, size)) return;
     wait_for_stream(driver_);
@@ -168,6 +206,7 @@ class CudaDevice : public Device {
                             " along z; on CUDA use at most ", kMaxPortableGroupDepth));
     }
     const Context::Scope scope(context_);
+    const Progress::Queueing queueing(progress_);
     const auto& built = static_cast<const CudaKernel&>(kernel);
     const unsigned workspace_bytes = built.workspace_bytes(grid);
     Parameters parameters(*this, kernel, arguments, workspace_bytes);
@@ -194,7 +233,7 @@ class CudaDevice : public Device {
   void do_synchronize() override {
     if (!context_.opened()) return;
     const Context::Scope scope(context_);
-    wait_for_stream(driver_);
+    progress_.wait([&] { wait_for_stream(driver_); });
   }
 
   void do_order_before(uintptr_t stream) override {
@@ -213,6 +252,7 @@ class CudaDevice : public Device {
   unsigned max_shared_bytes_;
   Staging staging_{context_};
   Mailbox mailbox_;
+  Progress progress_;
 };
 
 std::unique_ptr<Device> describe_device(const Driver& driver, int index) {
@@ -245,6 +285,7 @@ std::unique_ptr<Device> describe_device(const Driver& driver, int index) {
       .has_simdgroup_matrix = true,
       .has_tensors = true,
       .architecture = architecture,
+      .has_quick_doubles = attribute(DeviceAttribute::float_to_double_rate) <= 2,
   };
   return std::make_unique<CudaDevice>(std::move(info), driver, handle,
                                       attribute(DeviceAttribute::max_shared_bytes_on_request));

@@ -3,17 +3,12 @@
 #include <span>
 
 #include "runtime/errors.h"
+#include "runtime/images.h"
 
 namespace mk::cuda {
 namespace {
 
 constexpr const char* kOrUseCpu = ", or set METAL_KERNELS_DEVICE=cpu";
-
-bool runs_on(const MkCudaImage& image, unsigned architecture) {
-  // A cubin runs on later minor versions only. The driver compiles PTX for anything later.
-  return image.architecture <= architecture &&
-         (image.is_ptx || image.architecture / 10 == architecture / 10);
-}
 
 void check_driver_version(const Driver& driver, const MkBundle& bundle) {
   int version = 0;

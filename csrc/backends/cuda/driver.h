@@ -26,6 +26,7 @@ enum class DeviceAttribute : int {
   multiprocessor_count = 16,
   compute_capability_major = 75,
   compute_capability_minor = 76,
+  float_to_double_rate = 87,
   max_shared_bytes_on_request = 97,
 };
 enum class FunctionAttribute : int {

@@ -10,11 +10,21 @@
 namespace mk {
 namespace {
 
-Split split_map(const Traversal& lines, uint64_t pack, const Tuning& tuning) {
+uint64_t most_packs_per_lane(bool is_costly, const Tuning& tuning) {
+  return is_costly ? tuning.costly_map_packs_per_lane : tuning.map_packs_per_lane;
+}
+
+uint64_t packs_per_lane(const Traversal& lines, uint64_t pack, uint64_t most,
+                        const Tuning& tuning) {
+  const uint64_t packs =
+      divide_up(lines.along.extent, pack) * lines.columns() * count_of(lines.rest);
+  return std::clamp<uint64_t>(packs / tuning.threads_to_fill, 1, most);
+}
+
+Split split_map(const Traversal& lines, uint64_t pack, uint64_t most_packs, const Tuning& tuning) {
   if (tuning.serial) return {.chunk_length = kSerialGroupElements};
   const uint64_t packs = divide_up(lines.along.extent, pack);
-  const uint64_t per_lane = std::clamp<uint64_t>(
-      packs * count_of(lines.rest) / tuning.threads_to_fill, 1, tuning.map_packs_per_lane);
+  const uint64_t per_lane = packs_per_lane(lines, pack, most_packs, tuning);
   // Up to a SIMD group, more lanes make wider accesses, which is worth more than longer shares.
   const uint64_t lanes = power_of_two(divide_up(packs, per_lane),
                                       power_of_two(packs, 1, kSimdWidth), tuning.group_size);
@@ -34,7 +44,8 @@ Split gather_rows(Traversal& lines) {
 }
 
 /// Tiles are about square, so that both ways through them use whole cache lines.
-Split split_transposing(const Traversal& lines, uint64_t pack, const Tuning& tuning) {
+Split split_transposing(const Traversal& lines, uint64_t pack, uint64_t most_packs,
+                        const Tuning& tuning) {
   if (tuning.serial) {
     return {.chunk_length = kSerialTransposeChunk, .columns_per_lane = kSerialTransposeColumns};
   }
@@ -44,7 +55,7 @@ Split split_transposing(const Traversal& lines, uint64_t pack, const Tuning& tun
       lines.columns(), 1, std::max<uint64_t>(tuning.group_size / lanes_wanted, kLanesPerCacheLine));
   const uint64_t lanes =
       power_of_two(divide_up(lines.along.extent, pack), 1, tuning.group_size / column_lanes);
-  return {lanes * pack * tuning.map_packs_per_lane, lanes, column_lanes};
+  return {lanes * pack * packs_per_lane(lines, pack, most_packs, tuning), lanes, column_lanes};
 }
 
 /// Which of `others` some input is nearer along than it is `along`.
@@ -82,6 +93,15 @@ Split split_patches(const Traversal& lines) {
   return {.chunk_length = kSerialGroupElements / columns, .columns_per_lane = columns};
 }
 
+/// A tile of a serial transposition is one patch, or as many elements where a side is short.
+Split split_patch(const Traversal& lines, DType bits) {
+  const uint64_t patch_rows = uint64_t{kTransposePieces} * 16 / size_of(bits);
+  const uint64_t elements = patch_rows * kTransposeColumns;
+  const uint64_t most_rows = elements / power_of_two(lines.columns(), 1, kTransposeColumns);
+  const uint64_t columns = elements / power_of_two(lines.along.extent, 1, most_rows);
+  return {.chunk_length = elements / columns, .columns_per_lane = columns};
+}
+
 std::string family_kernel(const Family& family, const Tuning& tuning) {
   constexpr std::array<std::string_view, kMaxArity> kNames = {"unary", "binary", "ternary"};
   return kernel_name(kNames[family.arity - 1], family.wide).append(tuning.serial ? "_serial" : "");
@@ -96,9 +116,11 @@ Plan plan_map(const Map& map, const Space& space, const Tuning& tuning) {
   Traversal lines = traverse_outputs(space, map.transposing_kernel.empty() ? 0 : bindings.inputs);
   const bool transposes = lines.across.has_value();
   const auto split_packs = transposes ? split_transposing : split_map;
-  const Split split = tuning.serial && map.takes_rows && !transposes && !lines.rest.empty()
-                          ? gather_rows(lines)
-                          : split_packs(lines, pack_length(map.element_size), tuning);
+  const Split split =
+      tuning.serial && map.takes_rows && !transposes && !lines.rest.empty()
+          ? gather_rows(lines)
+          : split_packs(lines, pack_length(map.element_size),
+                        most_packs_per_lane(map.is_costly && !transposes, tuning), tuning);
   plan.launches.push_back(tiling_launch(transposes ? map.transposing_kernel : map.kernel, bindings,
                                         lines, split, map.element_size, tuning));
   auto& tiling = std::get<Tiling>(plan.launches.back().shape);
@@ -113,29 +135,35 @@ Plan plan_family(const Family& family, const Space& space, const Tuning& tuning)
   Traversal lines = traverse_outputs(space, family.arity);
   if (tuning.serial) lengthen_patches(lines);
   const size_t size = size_of(family.wide);
+  const uint64_t most_packs = most_packs_per_lane(family.is_costly && !lines.across, tuning);
   const auto split_packs = lines.across ? split_transposing : split_map;
-  const Split split =
-      tuning.serial ? split_patches(lines) : split_packs(lines, kFamilyPackBytes / size, tuning);
+  const Split split = tuning.serial
+                          ? split_patches(lines)
+                          : split_packs(lines, kFamilyPackBytes / size, most_packs, tuning);
   plan.launches.push_back(
       tiling_launch(family_kernel(family, tuning), space.bindings, lines, split, size, tuning));
   return plan;
 }
 
-bool is_plain_transposition(const Space& space) {
+bool suits_transposition(const Space& space, const Tuning& tuning) {
+  // With a shorter side, most of a GPU's tile would be idle.
+  constexpr uint64_t kShortestSide = 24;
   if (count_of(space.axes) == 0) return false;
   const Traversal lines = traverse_outputs(space, 1);
-  return lines.across && lines.along.stride[kOutput] == 1 && lines.across->stride[kFirst] == 1;
+  if (!lines.across || lines.along.stride[kOutput] != 1 || lines.across->stride[kFirst] != 1)
+    return false;
+  return tuning.serial || (tuning.group_size == kTransposeGroup &&
+                           std::min(lines.along.extent, lines.columns()) >= kShortestSide);
 }
 
-Plan plan_serial_transposition(DType bits, const Space& space, const Tuning& tuning) {
+Plan plan_transposition(DType bits, const Space& space, const Tuning& tuning) {
+  if (!suits_transposition(space, tuning)) {
+    return plan_map({kernel_name(kernel_name("cast", bits), bits), size_of(bits)}, space, tuning);
+  }
   const Traversal lines = traverse_outputs(space, 1);
-  // A tile is one patch, or as many elements where a side is short.
-  const uint64_t patch_rows = uint64_t{kTransposePieces} * 16 / size_of(bits);
-  const uint64_t elements = patch_rows * kTransposeColumns;
-  const uint64_t most_rows = elements / power_of_two(lines.columns(), 1, kTransposeColumns);
-  const uint64_t columns = elements / power_of_two(lines.along.extent, 1, most_rows);
-  const Split split{.chunk_length = elements / columns, .columns_per_lane = columns};
-  return {{tiling_launch(kernel_name("transpose_serial", bits), space.bindings, lines, split,
+  const Split tile{transpose_rows(size_of(bits)), kTransposeGroup / kTransposeSide, kTransposeSide};
+  return {{tiling_launch(kernel_name(tuning.serial ? "transpose_serial" : "transpose_tile", bits),
+                         space.bindings, lines, tuning.serial ? split_patch(lines, bits) : tile,
                          size_of(bits), tuning)},
           {}};
 }

@@ -62,7 +62,8 @@ Plan plan_norm_map(DType dtype, const NormRows& rows, const Tuning& tuning) {
   Space space = rows.kept;
   space.axes.insert(space.axes.end(), rows.folded.begin(), rows.folded.end());
   const std::string kernel = kernel_name("scale", dtype) + (tuning.serial ? "_serial" : "");
-  return plan_map({.kernel = kernel, .element_size = kNormElementSize}, space, tuning);
+  return plan_map({.kernel = kernel, .element_size = kNormElementSize, .is_costly = true}, space,
+                  tuning);
 }
 
 }  // namespace mk

@@ -14,6 +14,7 @@ struct Matmul {
   Algorithm algorithm = Algorithm::automatic;
   bool has_simdgroup_matrix = true;
   bool has_tensors = true;
+  bool has_quick_tensors = true;  ///< They beat the other kernels at this type.
   /// That run a serial tuning's groups side by side. No result depends on it.
   unsigned cores = 1;
 };

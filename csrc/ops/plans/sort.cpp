@@ -17,7 +17,7 @@ namespace {
 constexpr uint64_t kMostUnscannedSpans = 16;
 /// Longer spans mean fewer counts, but a less even end to the launch.
 constexpr uint64_t kMostTilesPerSpan = 16;
-constexpr uint64_t kSortWaves = 4;
+constexpr uint64_t kSortWaves = 8;
 
 /// The longest line that stays in a core's cache with its scratch.
 constexpr uint64_t kSerialShortLine = 1 << 16;

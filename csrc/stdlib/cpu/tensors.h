@@ -18,7 +18,10 @@ constexpr bool kPacks = true;
 constexpr int kMostUnrolled = 32;
 #endif
 constexpr bool kHasWarpgroups = false;
-constexpr bool kStoresPairs = false;
+
+/// Whether a cooperative tensor is stored by `store_in_bands`, which only CUDA defines.
+template <typename Layout>
+constexpr bool kStoresInBands = false;
 
 /// Whether a product is quicker there even if its destination is in memory.
 template <int Threads, typename A, typename B>
@@ -52,6 +55,9 @@ unsigned char* simdgroup_workspace() {
 
 namespace mk_impl::target {
 
+template <typename Layout, typename T, typename ValueOf>
+void store_in_bands(ValueOf value_of, const Destination<T>& to);
+
 /// The scope's first thread does all the work. A shader needs a barrier to read the result anyway.
 template <int Threads, typename A, typename B, typename T>
 [[gnu::always_inline]] inline void multiply_in_memory(const A& a, const B& b,
@@ -73,7 +79,7 @@ template <int Threads>
 }
 
 /// Adds to this thread's elements.
-template <typename Layout, int Threads, typename A, typename B, typename Sum>
+template <typename Layout, int Threads, int MostDepth, typename A, typename B, typename Sum>
 [[gnu::always_inline]] inline void multiply_in_registers(const A& a, const B& b, Sum* totals) {
   if constexpr (!kPacks || !kSame<Sum, float>) {
     multiply_plainly<Layout>(a, b, totals);

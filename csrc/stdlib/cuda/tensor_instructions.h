@@ -13,11 +13,28 @@ inline unsigned shared_address(const void* pointer) {
   return unsigned((unsigned long)(__attribute__((address_space(3))) const void*)pointer);
 }
 
-/// Starts to fill 16 bytes, of which the first `bytes` are read and the rest are zero.
-inline void start_copy(unsigned to, const void* from, unsigned bytes) {
+/// The same value, which the compiler can neither know nor work out any earlier.
+template <typename T>
+T opaque(T value) {
+  if constexpr (sizeof(T) == 8) asm volatile("" : "+l"(value));
+  if constexpr (sizeof(T) == 4) asm volatile("" : "+r"(value));
+  return value;
+}
+
+/// Starts to copy 16 bytes, or if they do not exist, to store zeros.
+inline void start_piece(unsigned to, const void* from, bool exists) {
+  asm volatile(
+      "{ .reg .u64 from; .reg .pred absent; cvta.to.global.u64 from, %1; "
+      "setp.eq.u32 absent, %2, 0; cp.async.cg.shared.global [%0], [from], 16, absent; }" ::"r"(to),
+      "l"(from), "r"(unsigned{exists})
+      : "memory");
+}
+
+/// Starts to fill 4 bytes, of which the first `bytes` are read and the rest are zero.
+inline void start_word(unsigned to, const void* from, unsigned bytes) {
   asm volatile(
       "{ .reg .u64 from; cvta.to.global.u64 from, %1; "
-      "cp.async.cg.shared.global [%0], [from], 16, %2; }" ::"r"(to),
+      "cp.async.ca.shared.global [%0], [from], 4, %2; }" ::"r"(to),
       "l"(from), "r"(bytes)
       : "memory");
 }
@@ -29,10 +46,18 @@ void wait_for_copies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(MayRemain) : "memory");
 }
 
-inline void store_shared(unsigned to, const unsigned (&words)[4]) {
-  asm volatile("st.shared.v4.u32 [%0], {%1, %2, %3, %4};" ::"r"(to), "r"(words[0]), "r"(words[1]),
-               "r"(words[2]), "r"(words[3])
-               : "memory");
+inline void store(unsigned to, unsigned short bits) {
+  asm volatile("st.shared.u16 [%0], %1;" ::"r"(to), "h"(bits) : "memory");
+}
+
+inline void store(unsigned to, unsigned word) {
+  asm volatile("st.shared.u32 [%0], %1;" ::"r"(to), "r"(word) : "memory");
+}
+
+inline unsigned load_word(unsigned from) {
+  unsigned word = 0;
+  asm volatile("ld.shared.u32 %0, [%1];" : "=r"(word) : "r"(from) : "memory");
+  return word;
 }
 
 /// Four matrices of 8 x 8. Each lane gives the address of one of their 32 rows.
@@ -65,6 +90,18 @@ void multiply_in_warp(float* d, const unsigned (&a)[4], unsigned b_near, unsigne
 }
 
 // The rest need sm_90a.
+
+/// Adds a product of 16 x 8 by 8 x 8 floats, which are multiplied as doubles.
+template <bool IsBfloat>
+void multiply_in_warp(double* d, const unsigned (&a)[4], unsigned b_near, unsigned b_far) {
+  const auto wide = [](unsigned word) -> double { return bit_cast<float>(word); };
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
+      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
+      : "d"(wide(a[0])), "d"(wide(a[1])), "d"(wide(a[2])), "d"(wide(a[3])), "d"(wide(b_near)),
+        "d"(wide(b_far)));
+}
 
 /// Lets the tensor cores see what this thread has written to shared memory.
 inline void publish_to_tensor_cores() {

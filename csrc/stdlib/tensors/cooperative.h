@@ -1,7 +1,7 @@
 // <metal_cooperative_tensor>: a tensor whose elements are spread over the threads of a scope.
 #pragma once
 
-#include "stdlib/tensors/layouts.h"
+#include "stdlib/tensors/factors.h"
 #include "stdlib/tensors/tensor.h"
 
 namespace mk_impl {
@@ -136,13 +136,19 @@ struct cooperative_tensor {
     static_assert(Sizes::rank() == get_rank(),
                   "the tensor has another rank than the cooperative one");
     if (!mk_impl::stores_its_copy(Layout())) return;
-    if constexpr (mk_impl::target::kStoresPairs && Layout::kHasPairs) {
-      if (mk_store_pairs(destination)) return;
-    }
     using Value = mk_impl::Plain<T>;
-    MK_FOR_EACH_ELEMENT(i, Layout) {
-      if (!is_valid_element(i)) continue;
-      destination.set(mk_impl::converted<Value>(mk_elements[i]), mk_place<Sizes::rank()>(i));
+    if constexpr (mk_impl::target::kStoresInBands<Layout>) {
+      const mk_impl::Destination<Value> to = {
+          (Value*)destination.mk_data, long(destination.get_stride(1)),
+          mk_impl::at_most(destination.get_extent(1), Layout::kRows),
+          mk_impl::at_most(destination.get_extent(0), Layout::kColumns)};
+      mk_impl::target::store_in_bands<Layout>(
+          [&](int i) { return mk_impl::converted<Value>(mk_elements[i]); }, to);
+    } else {
+      MK_FOR_EACH_ELEMENT(i, Layout) {
+        if (!is_valid_element(i)) continue;
+        destination.set(mk_impl::converted<Value>(mk_elements[i]), mk_place<Sizes::rank()>(i));
+      }
     }
   }
 
@@ -171,25 +177,6 @@ struct cooperative_tensor {
                   "map_iterator needs a tensor of the same layout, or the one that this reduces");
     if constexpr (mk_impl::kSame<Source, Layout>) return index;
     if constexpr (!mk_impl::kSame<Source, Layout>) return Layout::line_of(index);
-  }
-
-  /// Half as many stores, for a tile that lies inside the tensor and is aligned for them.
-  template <typename Tensor>
-  bool mk_store_pairs(const Tensor& destination) const {
-    using Value = typename Tensor::value_type;
-    using Pair = vec<Value, 2>;
-    Value* const data = (Value*)destination.mk_data;
-    const long stride = destination.get_stride(1);
-    const bool is_inside =
-        destination.get_extent(0) >= Layout::kColumns && destination.get_extent(1) >= Layout::kRows;
-    const bool is_aligned = (ulong)data % sizeof(Pair) == 0 && (stride | Layout::kColumns) % 2 == 0;
-    if (!is_inside || !is_aligned) return false;
-    MK_FOR_EACH_ELEMENT(i, Layout) {
-      if (i % 2 != 0 || !is_valid_element(i)) continue;
-      *(Pair*)(data + Layout::row(i) * stride + Layout::column(i)) = Pair(
-          mk_impl::converted<Value>(mk_elements[i]), mk_impl::converted<Value>(mk_elements[i + 1]));
-    }
-    return true;
   }
 };
 

@@ -28,6 +28,10 @@ struct Destination {
   int rows, columns;
 };
 
+inline int at_most(long extent, int limit) {
+  return int(extent < 0 ? 0 : extent < limit ? extent : limit);
+}
+
 /// What products of these are added in.
 template <typename A, typename B>
 using Total =

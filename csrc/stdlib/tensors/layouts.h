@@ -13,7 +13,6 @@ constexpr int parts_of(int whole, int part) { return (whole + part - 1) / part; 
 template <int Rows, int Columns>
 struct OneThread {
   static constexpr int kRows = Rows, kColumns = Columns, kCapacity = Rows * Columns;
-  static constexpr bool kHasPairs = false;
 
   static int row(int i) { return i / Columns; }
   static int column(int i) { return i % Columns; }
@@ -27,7 +26,6 @@ struct OneSimdgroup {
   static constexpr int kDown = parts_of(Rows, 16), kAcross = parts_of(Columns, 16);
   static constexpr int kPaddedRows = kDown * 16, kPaddedColumns = kAcross * 16;
   static constexpr int kCapacity = kDown * kAcross * 8;
-  static constexpr bool kHasPairs = true;
 
   static int row(int i) {
     return i / (kAcross * 8) * 16 + i / 4 % 2 * 8 + int(AppleLayout::row(target::lane()));
@@ -49,7 +47,6 @@ struct SeveralSimdgroups {
   static constexpr int kPaddedRows = kDown * Stacked * 16;
   static constexpr int kPaddedColumns = kAcross * SideBySide * 16;
   static constexpr int kCapacity = kDown * kAcross * 8;
-  static constexpr bool kHasPairs = true;
 
   static int top(int band) { return (band * Stacked + int(target::thread() / 32 % Stacked)) * 16; }
   static int left() { return int(target::thread() / 32 / Stacked % SideBySide) * kAcross * 16; }
@@ -91,7 +88,6 @@ template <typename Source, bool OfRows>
 struct Lines {
   static constexpr int kRows = 1, kColumns = OfRows ? Source::kRows : Source::kColumns;
   static constexpr int kCapacity = OfRows ? 2 * Source::kDown : 4 * Source::kAcross;
-  static constexpr bool kHasPairs = false;
   /// The bits in which the lanes that share a line differ.
   static constexpr unsigned kSharing = OfRows ? 0b01001 : 0b10110;
 

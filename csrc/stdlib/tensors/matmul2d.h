@@ -39,10 +39,6 @@ constexpr bool multiplies() {
   return kSame<C, float> || (kIsFloat16<C> && kOneOf<C, A, B> && !kOneOf<float, A, B>);
 }
 
-inline int at_most(long extent, int limit) {
-  return int(extent < 0 ? 0 : extent < limit ? extent : limit);
-}
-
 }  // namespace mk_impl
 
 namespace mpp::tensor_ops {
@@ -226,7 +222,7 @@ class matmul2d {
     using Sum = mk_impl::Total<A, B>;
     Sum totals[Layout::kCapacity];
     MK_FOR_EACH_ELEMENT(i, Layout) totals[i] = kAccumulates ? Sum(result.mk_elements[i]) : Sum(0);
-    mk_impl::target::multiply_in_registers<Layout, kThreads>(a, b, totals);
+    mk_impl::target::multiply_in_registers<Layout, kThreads, kMostDepth>(a, b, totals);
     MK_FOR_EACH_ELEMENT(i, Layout) result.mk_elements[i] = T(totals[i]);
   }
 

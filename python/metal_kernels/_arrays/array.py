@@ -110,18 +110,24 @@ class Array(Methods):
         return self.numpy().item()
 
     def __getitem__(self, key: Any) -> Array:
-        if views.is_basic(key):
-            return self._view(lambda layout: views.index(layout, key))
-        chosen: Array = OPS["get_item"](self, key)
+        view = self._view_at(key)
+        chosen: Array = OPS["get_item"](self, key) if view is None else view
         return chosen
+
+    def _view_at(self, key: Any) -> Array | None:
+        """None if the key selects no view."""
+        view = _core.plainly_indexed(self, key)
+        if view is None and views.is_basic(key):
+            return self._view(lambda layout: views.index(layout, key))
+        return view
 
     def __setitem__(self, key: Any, value: Operand) -> None:
         if is_python_data(value) and not np.isscalar(value):
             value = np.asarray(value, self.dtype)
         elif isinstance(value, np.integer) and self.dtype.kind == "i":
             value = int(value)  # NumPy refuses one that does not fit, where it wraps an array.
-        if views.is_basic(key):
-            _core.assign(self._view(lambda layout: views.index(layout, key)), value)
+        if (view := self._view_at(key)) is not None:
+            _core.assign(view, value)
         else:
             OPS["set_item"](self, key, value)
 

@@ -34,13 +34,18 @@ def device_with_code(code: tuple[int, int]) -> Device:
     return _core.find_device(f"cuda:{code[1]}" if kind == "cuda" else kind)
 
 
+@functools.cache
+def cuda_device(index: int) -> Device:
+    return device_with_code((_TYPE_OF_KIND["cuda"], index))
+
+
 def device_of(tensor: Any) -> Device:
     """The one that it says it is on."""
     if _torch.is_being_compiled():
         device: Device = _torch.uncompiled(device_of, tensor)
         return device
     if _torch.is_plain(tensor):
-        return device_with_code((2, tensor.get_device()) if tensor.is_cuda else (1, 0))
+        return cuda_device(tensor.get_device()) if tensor.is_cuda else device_with_code((1, 0))
     return device_with_code(tensor.__dlpack_device__())
 
 
@@ -66,22 +71,17 @@ def _capsule_of(tensor: Any, op: str, name: str) -> object:
 
 
 def ask_for_capsule(tensor: Any, op: str, name: str, is_guest: bool) -> Any:
-    """The capsule, and the copy that it is of if the tensor's memory does not hold its values.
-
-    A guest's work goes on PyTorch's current stream.
-    """
+    """The capsule, and the copy that it is of if the tensor's memory does not hold its values."""
     if not _torch.is_tensor(tensor):
         return _capsule_of(tensor, op, name), None
     if _torch.is_being_compiled():
         return _torch.uncompiled(ask_for_capsule, tensor, op, name, is_guest)
     tensor = _torch.detached(tensor, op, name)
-    stand_in = _torch.resolved(tensor) if _torch.is_lazy(tensor) else None
-    tensor = tensor if stand_in is None else stand_in
-    # Most of the time of __dlpack__ goes to ordering two streams, which these do not need.
-    if _torch.is_plain(tensor) and (
-        is_guest or tensor.is_cpu or not _torch.current_stream_of(tensor)
-    ):
-        return _torch.unordered_capsule(tensor), stand_in
+    stand_in = None
+    if _torch.is_lazy(tensor):
+        tensor = stand_in = _torch.resolved(tensor)
+    if (capsule := _torch.unordered_capsule(tensor, is_guest)) is not None:
+        return capsule, stand_in
     with _torch.on_device_of(tensor):
         return _capsule_of(tensor, op, name), stand_in
 

@@ -41,7 +41,7 @@ def is_plain(value: Any) -> bool:
     """Whether it is a dense tensor on the CPU or CUDA, with no subclass's own ways."""
     torch: Any = sys.modules.get("torch")
     is_exact = type(value) is getattr(torch, "Tensor", None)
-    return is_exact and value.layout is torch.strided and (value.is_cpu or value.is_cuda)
+    return is_exact and value.layout is torch.strided and (value.is_cuda or value.is_cpu)
 
 
 def current_stream_of(tensor: Any) -> int:
@@ -49,8 +49,14 @@ def current_stream_of(tensor: Any) -> int:
     return int(sys.modules["torch"]._C._cuda_getCurrentRawStream(tensor.get_device()))
 
 
-def unordered_capsule(tensor: Any) -> object:
-    return sys.modules["torch"].utils.dlpack.to_dlpack(tensor)
+def unordered_capsule(tensor: Any, is_guest: bool) -> object:
+    """None unless it is plain, and its memory needs no ordering with our stream.
+
+    That ordering is most of the time of `__dlpack__`. A guest's work goes on PyTorch's stream.
+    """
+    if is_plain(tensor) and (is_guest or tensor.is_cpu or not current_stream_of(tensor)):
+        return sys.modules["torch"].utils.dlpack.to_dlpack(tensor)
+    return None
 
 
 def is_lazy(tensor: Any) -> bool:

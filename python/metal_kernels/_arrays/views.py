@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import operator
 import sys
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+
+from .. import _core
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
     from .._core import Storage
 
-_ORIGIN = 1 << 62
 MAX_AXES = 64
 
 
@@ -32,21 +32,17 @@ def layout_of(storage: Storage) -> Layout:
     return Layout(storage.shape, storage.strides, storage.offset)
 
 
-def _phantom(shape: tuple[int, ...], strides: tuple[int, ...]) -> NDArray[Any]:
-    """An array of one-byte elements at a made-up address. It must never be read."""
-    layout = {"shape": shape, "strides": strides, "typestr": "|u1", "data": (_ORIGIN, True)}
-    return np.asarray(SimpleNamespace(__array_interface__=layout))
-
-
 def selected(layout: Layout, select: Callable[[NDArray[Any]], NDArray[Any]]) -> Layout:
-    """The layout of the view that `select` would take of an array with this one."""
+    """The layout of the view that `select` would take of an array with this one.
+
+    It is given a phantom, which has no memory and must never be read.
+    """
     try:
-        chosen = select(_phantom(layout.shape, layout.strides))
+        shape, strides, moved = _core.select_layout(layout.shape, layout.strides, select)
     except Exception as error:
         # pytest and debuggers print the arguments of each frame, which would read the phantom.
         raise error.with_traceback(None) from None
-    moved = chosen.__array_interface__["data"][0] - _ORIGIN
-    return Layout(chosen.shape, chosen.strides, layout.offset + moved)
+    return Layout(shape, strides, layout.offset + moved)
 
 
 def items_of(key: Any) -> tuple[Any, ...]:
@@ -92,7 +88,7 @@ def transpose(layout: Layout, axes: tuple[Any, ...]) -> Layout:
 def new_shape(shape: tuple[int, ...], asked: tuple[Any, ...]) -> tuple[int, ...]:
     """What `reshape(*asked)` makes of `shape`."""
     # With strides of zero any reshape is a view, so NumPy only checks the shape and fills in -1.
-    return tuple(_phantom(shape, (0,) * len(shape)).reshape(*asked).shape)
+    return selected(Layout(shape, (0,) * len(shape)), lambda phantom: phantom.reshape(*asked)).shape
 
 
 def shape_from(shape: Any) -> tuple[int, ...]:

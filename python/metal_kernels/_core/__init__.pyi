@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, TypedDict, final
+from typing import Any, ClassVar, TypeAlias, TypedDict, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -116,8 +116,32 @@ class Formula:
         generate: Callable[[Device, tuple[str, bool, bool, int]], NativeLibrary],
         /,
     ) -> None: ...
-    def run(self, inputs: list[Array], out: Array | None, /) -> list[Array]: ...
     def requests(self) -> list[tuple[str, bool, bool, int]]: ...
+
+_Reads: TypeAlias = Sequence[tuple[int, tuple[Sequence[int], Sequence[int], int] | None]]
+
+@final
+class StepSequence:
+    def __init__(
+        self,
+        inputs: int,
+        steps: Sequence[tuple[Formula | str | Callable[..., Any], _Reads, int]],
+        results: _Reads,
+        /,
+    ) -> None: ...
+    def run(self, inputs: list[Array], out: Array | None, /) -> list[Array]: ...
+
+@final
+class Surveyor:
+    def __init__(self, rules: object, /) -> None: ...
+    def survey(
+        self, function: object, args: tuple[Any, ...], kwargs: dict[str, Any], /
+    ) -> tuple[object, list[Any], int]: ...
+
+def select_layout(
+    shape: Sequence[int], strides: Sequence[int], select: Callable[[NDArray[Any]], NDArray[Any]], /
+) -> tuple[tuple[int, ...], tuple[int, ...], int]: ...
+def plainly_indexed(array: Array, key: object, /) -> Array | None: ...
 
 MAX_OPERANDS: int
 

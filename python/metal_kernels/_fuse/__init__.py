@@ -6,6 +6,7 @@ MSL is written (emit.py) when a plan first asks for it.
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -68,9 +69,7 @@ def reduce(
     >>> mk.reduce(lambda a, b: a | b, np.array([[1, 2], [4, 4]]), 1, identity=0)
     array([3, 4])
     """
-    from . import combining
-
-    return combining.invocation("reduce", combine, x, identity, axis, keepdims).result(out, device)
+    return _combined()("reduce", out, device, combine, x, identity, axis, keepdims)
 
 
 def scan(
@@ -92,10 +91,15 @@ def scan(
     >>> mk.scan(mk.maximum, np.array([2, 1, 5, 3]), identity=0)
     array([2, 2, 5, 5])
     """
-    from . import combining
+    return _combined()("scan", out, device, combine, x, identity, axis, exclusive, reverse)
 
-    call = combining.invocation("scan", combine, x, identity, axis, exclusive, reverse)
-    return call.result(out, device)
+
+@functools.cache
+def _combined() -> Callable[..., Result]:
+    """Remembered, since even an import that finds its module loaded takes a microsecond."""
+    from .combining import combined
+
+    return combined
 
 
 # Pickles name the first two, so they are known by their public names.

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 _CODES_KEPT = 4096
 _TAKES_ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD")
+# Built-in functions that can read state which no name leads to.
+_REACHING_OUT = frozenset(("__import__", "eval", "exec", "globals", "input", "open", "vars"))
 #: The modules of the functions that a traced function calls, which keep no state of a user's.
 OUR_OPS = (
     "metal_kernels._arrays",
@@ -21,24 +23,32 @@ OUR_OPS = (
 
 
 class Name(NamedTuple):
-    """A global, or a variable of the closure."""
+    """A global, or a variable of the closure. bindings/survey.cpp reads the fields by position."""
 
     text: str
     cell: int | None  # Its place in the closure.
     paths: tuple[tuple[str, ...], ...]  # The attributes that each use of it takes, one of another.
     draws: bool  # Whether one of those is `random`.
+    reaches_out: bool
 
 
 @functools.lru_cache(maxsize=_CODES_KEPT)
-def names_read_by(code: CodeType) -> tuple[Name, ...]:
+def reads_of(code: CodeType) -> tuple[object, tuple[Name, ...]]:
+    """What stands in a key for this code and any that equals it, and the names that it reads."""
     uses: dict[tuple[str, int | None], dict[tuple[str, ...], None]] = {}
     for is_cell, (text, *path) in _paths_in(code):
         if not is_cell or text in code.co_freevars:
             cell = code.co_freevars.index(text) if is_cell else None
             uses.setdefault((text, cell), {})[tuple(path)] = None
-    return tuple(
-        Name(*name, tuple(paths), any("random" in path for path in paths))
-        for name, paths in uses.items()
+    return object(), tuple(
+        Name(
+            text,
+            cell,
+            tuple(paths),
+            draws=any("random" in path for path in paths),
+            reaches_out=cell is None and text in _REACHING_OUT,
+        )
+        for (text, cell), paths in uses.items()
     )
 
 

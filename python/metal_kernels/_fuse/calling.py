@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import _core
 from .._ops.compound import outs_in
-from .arguments import Survey, with_arrays
+from .arguments import survey, with_arrays
 from .schedule import Schedule
 from .trace import Trace
 
@@ -26,41 +26,60 @@ def _is_any(value: object) -> bool:
     return True
 
 
-class Invocation:
-    """One call."""
+def call(
+    name: str,
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    out: object,
+    device: DeviceLike,
+) -> Any:
+    if (trace := _core.current_trace()) is not None:
+        return _result_in(trace, name, function(*args, **kwargs), out, device)
+    surveyed = key, arrays, _ = survey(function, args, kwargs)
+    layouts = _core.layout_key(arrays) if out is None and device is None else None
+    if (schedule := _schedules.get((name, key, layouts))) is not None:
+        return schedule.call(arrays)
+    invocation = _Invocation(name, function, args, kwargs, surveyed)
+    if layouts:
+        return invocation.schedule(None, arrays, layouts).call(arrays)
+    schedule, results = invocation.placed(out, device, Schedule.run)
+    return schedule.as_returned(results)
 
-    __slots__ = ("_args", "_function", "_kwargs", "_name", "_survey")
+
+def source_of_call(
+    name: str,
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    device: DeviceLike,
+) -> str:
+    invocation = _Invocation(name, function, args, kwargs, survey(function, args, kwargs))
+    return invocation.placed(None, device, lambda *_: [])[0].source()
+
+
+def _result_in(trace: Trace, name: str, result: Any, out: object, device: DeviceLike) -> Any:
+    """Within another fused function, a call is simply a part of it."""
+    if out is not None and isinstance(result, tuple):
+        raise TypeError(f"{name}: mk.fuse cannot trace 'out' here; use the results")
+    return trace.deliver(name, result if out is None else trace.array(result), out, device)
+
+
+class _Invocation:
+    """A call that is new, or whose arrays must first be placed."""
 
     def __init__(
-        self, name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+        self,
+        name: str,
+        function: Callable[..., Any],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        surveyed: tuple[object, list[Any], int],
     ) -> None:
         self._name, self._function, self._args, self._kwargs = name, function, args, kwargs
+        self._key, self._arrays, self._given = surveyed
 
-    def result(self, out: object, device: DeviceLike) -> Any:
-        if (trace := _core.current_trace()) is not None:
-            return self._result_in(trace, out, device)
-        self._survey = Survey(self._function, self._args, self._kwargs)
-        arrays = self._survey.arrays
-        if out is None and device is None and arrays and (layouts := _core.layout_key(arrays)):
-            schedule = self._schedule(None, arrays, layouts)
-            return schedule.as_returned(schedule.run(arrays))
-        schedule, results = self._placed(out, device, Schedule.run)
-        return schedule.as_returned(results)
-
-    def source(self, device: DeviceLike) -> str:
-        self._survey = Survey(self._function, self._args, self._kwargs)
-        return self._placed(None, device, lambda *_: [])[0].source()
-
-    def _result_in(self, trace: Trace, out: object, device: DeviceLike) -> Any:
-        """Within another fused function, this is simply a part of it."""
-        result = self._function(*self._args, **self._kwargs)
-        if out is not None and isinstance(result, tuple):
-            raise TypeError(f"{self._name}: mk.fuse cannot trace 'out' here; use the results")
-        return trace.deliver(
-            self._name, result if out is None else trace.array(result), out, device
-        )
-
-    def _placed(
+    def placed(
         self,
         out: object,
         device: DeviceLike,
@@ -69,7 +88,7 @@ class Invocation:
         used = []
 
         def compute(chosen: Device, arrays: list[Array], target: Array | None) -> list[Array]:
-            used.append(self._schedule(chosen, arrays, _core.layout_key(arrays) or chosen))
+            used.append(self.schedule(chosen, arrays, _core.layout_key(arrays) or chosen))
             return run(used[0], arrays, target)
 
         results = _core.compound_call(
@@ -84,7 +103,7 @@ class Invocation:
             code.co_varnames[: code.co_argcount] if code else (), self._args, strict=False
         )
         names = {id(value): name for name, value in (*positional, *self._kwargs.items())}
-        return [(names.get(id(array), "x"), array) for array in self._survey.arrays]
+        return [(names.get(id(array), "x"), array) for array in self._arrays]
 
     def _run_traced(self, trace: Trace, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         before = with_arrays((args, kwargs), lambda item: item)
@@ -96,18 +115,15 @@ class Invocation:
             )
         return returned
 
-    def _schedule(
-        self, device: Device | None, arrays: Sequence[Array], layouts: object
-    ) -> Schedule:
-        survey = self._survey
-        key = (self._name, survey.key, layouts)
-        if survey.is_complete and (schedule := _schedules.get(key)):
+    def schedule(self, device: Device | None, arrays: Sequence[Array], layouts: object) -> Schedule:
+        key = (self._name, self._key, layouts)
+        if schedule := _schedules.get(key):
             return schedule
-        trace = Trace(self._name, device or arrays[0].device, arrays, survey.given)
+        trace = Trace(self._name, device or arrays[0].device, arrays, self._given)
         inputs = iter(trace.inputs)
         given = with_arrays((self._args, self._kwargs), lambda _: trace.loaded(next(inputs)))
         schedule = Schedule(trace, self._run_traced(trace, *given))
-        if survey.is_complete and trace.is_reusable:
+        if self._key is not None and trace.is_reusable:
             _schedules[key] = schedule
             if len(_schedules) > _SCHEDULES_KEPT:
                 _schedules.popitem(last=False)

@@ -11,7 +11,7 @@ from .. import _core
 from .._arrays.convert import host_array
 from . import limits, monoids
 from .arguments import is_array
-from .calling import Invocation
+from .calling import call
 from .graph import is_float, wide
 from .group import accumulator_size
 from .trace import is_number
@@ -22,18 +22,24 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
+    from .._types import DeviceLike
     from .graph import DType, Monoid
     from .trace import Trace
 
 
-def invocation(op: str, combine: object, x: object, *options: object) -> Invocation:
+def combined(
+    op: str, out: object, device: DeviceLike, combine: object, x: object, *options: object
+) -> Any:
     """The first option is the identity."""
     if isinstance(options[0], list):
         raise TypeError(f"{op}: 'identity' is a list; for several arrays, make it and 'x' tuples")
-    are_members = isinstance(x, tuple) and (isinstance(options[0], tuple) or any(map(is_array, x)))
-    if isinstance(x, (list, range, tuple)) and not are_members:
+    if isinstance(x, (list, range, tuple)) and not _are_members(x, options[0]):
         x = host_array(x, op, "x")
-    return Invocation(op, _BODIES[op], (combine, x, *options), {})
+    return call(op, _BODIES[op], (combine, x, *options), {}, out, device)
+
+
+def _are_members(x: object, identity: object) -> bool:
+    return isinstance(x, tuple) and (isinstance(identity, tuple) or any(map(is_array, x)))
 
 
 class _Combination:

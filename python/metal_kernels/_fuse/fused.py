@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from .._arrays.torch import is_being_compiled, uncompiled
 from .arguments import Keyed
-from .calling import Invocation
+from .calling import call, source_of_call
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -35,12 +35,12 @@ class Fused(Keyed):
         if is_being_compiled():
             return cast("Result", uncompiled(self.__call__, *args, **kwargs))
         out, device = self._take_options(kwargs) if kwargs else (None, None)
-        return Invocation(self.__name__, self.__wrapped__, args, kwargs).result(out, device)
+        return call(self.__name__, self.__wrapped__, args, kwargs, out, device)
 
     def source(self, /, *args: Any, **kwargs: Any) -> str:
         """The MSL of the kernels that this call would run. Nothing is compiled."""
         device = self._take_options(kwargs)[1]
-        return Invocation(self.__name__, self.__wrapped__, args, kwargs).source(device)
+        return source_of_call(self.__name__, self.__wrapped__, args, kwargs, device)
 
     def _take_options(self, kwargs: dict[str, Any]) -> list[Any]:
         return [

@@ -163,6 +163,16 @@ class Call(Task):
     shapes: tuple[Shape, ...]
 
 
+@dataclass(frozen=True)
+class Matmul:
+    """The function of a Call that a schedule makes without Python."""
+
+    algorithm: str
+
+    def __call__(self, a: object, b: object) -> Any:
+        return _core.product("matmul", a, b, self.algorithm, None, None)
+
+
 def new_buffer(dtype: DType, shape: Shape, exprs: Iterable[Expr], over: Shape) -> Buffer:
     """Dense, with its axes in the order of the largest array that `exprs` read `over` a shape."""
     largest = max(loads_of(exprs), key=lambda load: load.count(over), default=None)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .. import _core
 from . import steps
 from .arguments import is_array, with_arrays
 from .graph import Call, Fold, Scan, moving_strides
@@ -39,6 +40,7 @@ class Schedule:
             return _PLACE
 
         self._returned = with_arrays(returned, note, lambda _: True)
+        self._is_flat = type(returned) is tuple and all(x is _PLACE for x in self._returned)
         if not views:
             raise TypeError(
                 f"{trace.name} returned no array, but {type(returned).__name__}; "
@@ -48,37 +50,32 @@ class Schedule:
         self._constants = list(trace.constants.values())
 
         made = [buffer for step in self._steps for buffer in step.results]
-        slots = {buffer: i for i, buffer in enumerate([*trace.inputs, *trace.constants, *made])}
-        self._results = [(slots[buffer], layout) for buffer, layout in views]
-        last_reader = {buffer: step for step in self._steps for buffer in step.reads}
-        for buffer, _ in views:
-            last_reader.pop(buffer, None)
-        self._program = [
-            (
-                step.run,
-                [slots[buffer] for buffer in step.reads],
-                [slots[buffer] for buffer in step.reads if last_reader.get(buffer) is step],
-                step is self._steps[-1] and views == [(step.results[0], None)],
-            )
-            for step in self._steps
-        ]
+        numbers = {buffer: i for i, buffer in enumerate([*trace.inputs, *trace.constants, *made])}
 
-    def run(self, arrays: Sequence[Array], out: Array | None = None) -> list[Array]:
+        def numbered(reads: list[tuple[Buffer, Layout | None]]) -> list[tuple[int, Layout | None]]:
+            return [(numbers[buffer], layout) for buffer, layout in reads]
+
+        self._run = _core.StepSequence(
+            len(trace.inputs) + len(trace.constants),
+            [(step.op, numbered(step.reads), len(step.results)) for step in self._steps],
+            numbered(views),
+        ).run
+
+    def run(self, arrays: list[Array], out: Array | None = None) -> list[Array]:
         """If there is one result, it may be written straight to `out`."""
-        values: list[Any] = [*arrays, *self._constants]
-        for run, reads, finished, gives_result in self._program:
-            values += run([values[slot] for slot in reads], out if gives_result else None)
-            for slot in finished:
-                values[slot] = None
-        return [
-            values[slot] if layout is None else steps.view_of(values[slot], layout)
-            for slot, layout in self._results
-        ]
+        return self._run(arrays + self._constants, out)
+
+    def call(self, arrays: list[Array]) -> Any:
+        """Runs it, and returns what the function would."""
+        results = self._run(arrays + self._constants, None)
+        return results[0] if self._returned is _PLACE else self.as_returned(results)
 
     def as_returned(self, results: Sequence[object]) -> Any:
         """The results, in the tuple or whatever else the function had them in."""
         if self._returned is _PLACE:
             return results[0]
+        if self._is_flat:
+            return tuple(results)
         remaining = iter(results)
         return with_arrays(self._returned, lambda _: next(remaining))
 

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import functools
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
 from .._arrays.views import Layout
 from .emit import Kernel, Output, Request, source_of
-from .graph import Load, Scalar, in_order, loads_of, wide
+from .graph import Load, Matmul, Scalar, in_order, loads_of, wide
 from .group import accumulator_size, largest_first, long_axes
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Container, Sequence
 
-    from .._arrays.array import Array
     from .._core import Device, NativeLibrary
     from .._kernels.builds import Builds
     from .graph import Buffer, Call, Fold, Scan, Shape
@@ -26,29 +25,22 @@ _SOURCES_KEPT = 512
 
 
 class Step(NamedTuple):
-    reads: list[Buffer]
+    #: Each with the layout that it is seen in, unless that is its own.
+    reads: list[tuple[Buffer, Layout | None]]
     results: Sequence[Buffer]
-    #: Takes an array for each of `reads`, and one that it may write its only result to, or None.
-    run: Callable[[list[Array], Array | None], list[Array]]
+    #: A generated op, the algorithm of a matmul, or a function of arrays.
+    op: _core.Formula | str | Callable[..., Any]
     sources: Callable[[], list[str]]
 
 
-def view_of(array: Array, layout: Layout) -> Array:
-    storage = array._storage
-    return storage.view(layout.shape, layout.strides, storage.offset + layout.offset)
-
-
 def call_step(call: Call) -> Step:
-    loads = [load for load in call.exprs if isinstance(load, Load)]
-    layouts = [
-        Layout(shape, x.strides, x.offset) for x, shape in zip(loads, call.shapes, strict=True)
-    ]
-
-    def run(arrays: list[Array], out: Array | None) -> list[Array]:
-        result = call.function(*map(view_of, arrays, layouts))
-        return list(result) if isinstance(result, tuple) else [result]
-
-    return Step([load.buffer for load in loads], call.results, run, list)
+    reads = []
+    for load, shape in zip(call.exprs, call.shapes, strict=True):
+        assert isinstance(load, Load)
+        layout = Layout(shape, load.strides, load.offset)
+        reads.append((load.buffer, None if layout == load.buffer.layout else layout))
+    op = call.function
+    return Step(reads, call.results, op.algorithm if isinstance(op, Matmul) else op, list)
 
 
 def group_step(name: str, group: Group, wanted: Container[Buffer], device: Device) -> Step:
@@ -162,7 +154,7 @@ def _step(
     def sources() -> list[str]:
         return [source_of(kernel, Request(*request)) for request in formula.requests()]
 
-    return Step([load.buffer for load in kernel.inputs], results, formula.run, sources)
+    return Step([(load.buffer, None) for load in kernel.inputs], results, formula, sources)
 
 
 def library_for(source: str, device: Device) -> NativeLibrary:

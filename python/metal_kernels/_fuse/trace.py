@@ -15,7 +15,7 @@ from .._ops.compound import like
 from .._ops.shapes import broadcast_shapes
 from . import rehearsal, totals
 from .bytecode import is_written_in_caller
-from .graph import Buffer, Call, Graph, Load, Scalar, nodes_of
+from .graph import Buffer, Call, Graph, Load, Matmul, Scalar, nodes_of
 from .limits import MAX_STEPS, holds_operands
 from .traced import Traced
 
@@ -256,7 +256,10 @@ class Trace:
     ) -> Any:
         if self._is_eager([a, b], out):
             return _core.product(op, a, b, algorithm, out, device)
-        result = self.call(lambda x, y: _core.product(op, x, y, algorithm, None, None), a, b)
+        if algorithm is None:
+            result = self.call(lambda x, y: _core.product(op, x, y, None, None, None), a, b)
+        else:
+            result = self.call(Matmul(algorithm), a, b)
         return self.deliver(op, result, out, device)
 
     def compound(

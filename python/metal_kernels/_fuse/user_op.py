@@ -13,7 +13,7 @@ from .. import _core
 from .._arrays.convert import dtype_named, host_array
 from .._kernels.builds import public_errors
 from .arguments import Keyed
-from .calling import Invocation
+from .calling import call, source_of_call
 from .graph import Scalar, is_float, wide
 from .msl import MSL_TYPES
 from .signature import macros_in, read_signature
@@ -47,17 +47,17 @@ class UserOp(Keyed):
         self._namespace = "user_" + hashlib.sha256(source.encode()).hexdigest()[:12]
 
     def __call__(self, /, *operands: Operand, out: Out = None, device: DeviceLike = None) -> Result:
-        return self._invocation(operands).result(out, device)
+        return call(self.__name__, _applied, self._arguments(operands), {}, out, device)
 
     def source(self, /, *operands: Operand, device: DeviceLike = None) -> str:
         """The MSL of the kernel that this call would run. Nothing is compiled."""
-        return self._invocation(operands).source(device)
+        return source_of_call(self.__name__, _applied, self._arguments(operands), {}, device)
 
-    def _invocation(self, operands: Sequence[object]) -> Invocation:
+    def _arguments(self, operands: Sequence[object]) -> tuple[object, ...]:
         name, count = self.__name__, len(self._signature.parameters)
         if len(operands) != count:
             raise TypeError(f"{name}: takes {count} operands but got {len(operands)}")
-        return Invocation(name, _applied, (self, *(as_operand(x, name) for x in operands)), {})
+        return self, *(as_operand(x, name) for x in operands)
 
     def _key_source(self) -> object:
         return self._source

@@ -69,8 +69,12 @@ def _product_calls(op: Any, x: Array, y: Array) -> Iterator[Call]:
         yield partial(op, x[:, 0], column)
     for size in (2, 99, _WIDE):
         yield partial(op, x[:size, :size], y[:size, :size])
-    for algorithm in ("naive", "tiled", "simdgroup"):
-        yield partial(op, x[:2, :2], y[:2, :2], algorithm=algorithm)
+    # Each of these suits another tile, or is cut along its depth.
+    yield partial(op, x[:, :99].T, y[:, :99])
+    for rows, depth in ((9, _WIDE), (_WIDE, 64), (_WIDE // 2, _WIDE)):
+        yield partial(op, x[:rows, :depth], y[:depth])
+    for algorithm, size in itertools.product(("naive", "tiled", "simdgroup"), (2, _WIDE)):
+        yield partial(op, x[:size, :size], y[:size, :size], algorithm=algorithm)
 
 
 def _catalog_calls(rows: list[Row], x: Array, y: Array) -> Iterator[Call]:

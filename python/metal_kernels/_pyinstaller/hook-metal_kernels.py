@@ -33,8 +33,8 @@ def _nvidia(wheel: str) -> list[tuple[str, str]]:
         files = metadata.files(wheel) or []
     except metadata.PackageNotFoundError:
         return []
-    libraries = (file for file in files if file.name.partition(".")[2].startswith("so."))
-    return [(str(file.locate()), str(file.parent)) for file in libraries]
+    used = (x for x in files if x.name == "ptxas" or x.name.partition(".")[2].startswith("so."))
+    return [(str(file.locate()), str(file.parent)) for file in used]
 
 
 # Old pickles have some of our modules imported by name, which PyInstaller cannot see.
@@ -42,6 +42,7 @@ hiddenimports = collect_submodules("metal_kernels", _is_for_apps) + (["ziglang"]
 # Only an app that imports PyTorch itself has a use for mk.torch.
 excludedimports = ["torch", "mlx"]
 datas = collect_data_files("metal_kernels", excludes=list(_NOT_FOR_APPS)) + _zig_headers()
-binaries = _zig() + _nvidia("nvidia-cuda-nvrtc") + _nvidia("nvidia-nvjitlink")
+binaries = _zig() + _nvidia("nvidia-cuda-nvrtc")
+binaries += _nvidia("nvidia-cuda-nvcc") or _nvidia("nvidia-nvjitlink")
 # The kernel cache's keys come from the toolchain's files.
 module_collection_mode = {"metal_kernels": "pyz+py"}

@@ -8,7 +8,7 @@ import functools
 import hashlib
 import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,6 +25,7 @@ from .formats.images import (
 )
 from .options import Options, read_options
 from .source.sources import LinkedObject, Sources
+from .targets import nvidia
 
 if TYPE_CHECKING:
     from .builder import Builder
@@ -278,7 +279,7 @@ class Program:
     def _obtain(self, architecture: int | None, kernel: str | None) -> list[Image]:
         """From the cache, if it has them."""
         self._require_source(architecture)
-        assembler = _nvidia_identity("libnvJitLink", "nvjitlink") if architecture else None
+        assembler = _nvidia_identity(nvidia.assembler_candidates()) if architecture else None
         key = self._key_for("images", architecture, kernel, assembler)
         if entry := cache.load(key):
             images = [Image.read(record) for record in entry.records("images")]
@@ -313,7 +314,7 @@ class Program:
             self.options.debug,
         ]
         if self._sources and self._sources.has_microkernels("cuda"):
-            inputs.append(_nvidia_identity("libnvrtc", "cuda_nvrtc"))
+            inputs.append(_nvidia_identity(nvidia.nvrtc_candidates()))
         return hashlib.sha256(ascii(inputs).encode()).hexdigest()
 
     def _precompiled(self) -> list[LinkedObject]:
@@ -361,10 +362,8 @@ def _cuda_code(
     return CudaCode(image, signatures) if image and signatures else None
 
 
-def _nvidia_identity(name: str, wheel: str) -> object:
-    from .targets.nvidia import candidates
-
+def _nvidia_identity(candidates: Iterator[str]) -> object:
     # With no file of its own, it is whatever the loader finds.
-    library = next(candidates(name, wheel))
+    library = next(candidates)
     file = library if Path(library).is_absolute() else "/etc/ld.so.cache"
     return library, tools.file_identity(file), os.environ.get("LD_LIBRARY_PATH")

@@ -1,5 +1,7 @@
 """Non-uniform test data, in every type and layout."""
 
+import itertools
+
 import ml_dtypes
 import numpy as np
 from hypothesis import strategies as st
@@ -8,6 +10,14 @@ BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 FLOATS = [np.dtype("float32"), np.dtype("float16"), BFLOAT16]
 INTEGERS = [np.dtype(f"{sign}int{bits}") for sign in ("", "u") for bits in (8, 16, 32, 64)]
 DTYPES = [*FLOATS, *INTEGERS, np.dtype("bool")]
+
+# The least work that makes CUDA's tuning choose each tile of tensors, as (batch, m, k, n).
+TENSOR_TILE_CASES = [
+    (FLOATS[0], (1, 17, 21, 3)),
+    (FLOATS[0], (264, 61, 21, 3)),
+    (FLOATS[0], (264, 125, 21, 3)),
+    *itertools.product(FLOATS[1:], [(100, 65, 21, 67), (83, 65, 180, 193)]),
+]
 
 
 def sample(shape, dtype="float32", seed=0):

@@ -21,6 +21,7 @@ ULPS |= {"pow": 16, "hypot": 2, "floor_divide": 2}
 
 # Those that NumPy lacks: the op whose types they follow, and their values.
 _OURS = {
+    "positive": ("copy", np.copy),  # It takes bools only from 2.6.
     "erf": ("exp", np.vectorize(math.erf, otypes=[float])),
     "sigmoid": ("exp", lambda x: np.exp(-np.logaddexp(0, -x))),
 }
@@ -67,6 +68,8 @@ def _exact_integers(op, operands, dtype):
         bits = 1 << 64
         power = np.frompyfunc(lambda a, b: pow(a, abs(b), bits) * (b >= 0 or abs(a) == 1), 2, 1)
         return power(*(np.asarray(x).astype(object) for x in operands)).astype("u8").astype(dtype)
+    if op == "positive":
+        return operands[0]
     if op == "reciprocal":
         return (operands[0] * (np.abs(widened(operands[0])) == 1)).astype(dtype)
     return quietly(op, *(x.astype("f4") if _is_bfloat(x) else x for x in operands))

@@ -26,7 +26,7 @@ inline float number(unsigned bits, bool is_bfloat) {
 }
 
 struct Copy {
-  unsigned to, bytes;
+  unsigned to, size, bytes;
   const void* from;
 };
 
@@ -45,23 +45,28 @@ struct Queue {
     Work work;
     int group;
   };
-  Entry entries[128];
+  Entry entries[512];
   unsigned started, finished;
   int commits;
 
-  void start(const Work& work) { entries[started++ % 128] = {work, commits}; }
+  void start(const Work& work) { entries[started++ % 512] = {work, commits}; }
 
   template <typename Finish>
   void wait(int may_remain, Finish finish) {
-    for (; finished != started && entries[finished % 128].group < commits - may_remain;
+    for (; finished != started && entries[finished % 512].group < commits - may_remain;
          ++finished) {
-      finish(entries[finished % 128].work);
+      finish(entries[finished % 512].work);
     }
   }
 };
 
 inline Queue<Copy> copies;
 inline Queue<Product> products;
+
+[[gnu::noinline]] inline void start_copy(const Copy& copy) {
+  __builtin_memset(shared_memory() + copy.to, 0xff, copy.size);
+  if ((copy.to | reinterpret_cast<unsigned long>(copy.from)) % copy.size == 0) copies.start(copy);
+}
 
 /// The canonical layouts with the 128-byte swizzle, which is applied to the address.
 inline float element(unsigned long matrix, bool along_depth, bool is_bfloat, unsigned place,
@@ -116,10 +121,17 @@ inline unsigned shared_address(const void* pointer) {
   return static_cast<const unsigned char*>(pointer) - model::shared_memory();
 }
 
-[[gnu::noinline]] inline void start_copy(unsigned to, const void* from, unsigned bytes) {
-  __builtin_memset(model::shared_memory() + to, 0xff, 16);
-  const bool is_aligned = (to | reinterpret_cast<unsigned long>(from)) % 16 == 0;
-  if (is_aligned) model::copies.start({to, bytes, from});
+template <typename T>
+T opaque(T value) {
+  return value;
+}
+
+inline void start_piece(unsigned to, const void* from, bool exists) {
+  model::start_copy({to, 16, exists ? 16U : 0U, from});
+}
+
+inline void start_word(unsigned to, const void* from, unsigned bytes) {
+  model::start_copy({to, 4, bytes, from});
 }
 
 inline void commit_copies() { ++model::copies.commits; }
@@ -127,13 +139,18 @@ inline void commit_copies() { ++model::copies.commits; }
 template <int MayRemain>
 [[gnu::noinline]] void wait_for_copies() {
   model::copies.wait(MayRemain, [](const model::Copy& copy) {
-    __builtin_memset(model::shared_memory() + copy.to, 0, 16);
+    __builtin_memset(model::shared_memory() + copy.to, 0, copy.size);
     __builtin_memcpy(model::shared_memory() + copy.to, copy.from, copy.bytes);
   });
 }
 
-inline void store_shared(unsigned to, const unsigned (&words)[4]) {
-  __builtin_memcpy(model::shared_memory() + to, words, 16);
+template <typename Bits>
+void store(unsigned to, Bits bits) {
+  __builtin_memcpy(model::shared_memory() + to, &bits, sizeof bits);
+}
+
+inline unsigned load_word(unsigned from) {
+  return model::bits_at(from) | unsigned{model::bits_at(from + 2)} << 16U;
 }
 
 template <bool Transposed>
@@ -165,6 +182,21 @@ template <bool IsBfloat>
   }
 }
 
+template <bool IsBfloat>
+[[gnu::noinline]] void multiply_in_warp(double* d, const unsigned (&a)[4], unsigned b_near,
+                                        unsigned b_far) {
+  const model::Offers<6> all({a[0], a[1], a[2], a[3], b_near, b_far});
+  for (unsigned i = 0; i < 4; ++i) {
+    const unsigned row = target::lane() / 4, column = target::lane() % 4 * 2 + i % 2;
+    for (unsigned k = 0; k < 8; ++k) {
+      const auto at = [&](unsigned line, unsigned index) -> double {
+        return bit_cast<float>(all.word(4 * line + k % 4, index));
+      };
+      d[i] += at(row, i / 2 + k / 4 * 2) * at(column, 4 + k / 4);
+    }
+  }
+}
+
 inline void publish_to_tensor_cores() {}
 inline void begin_products() {}
 inline void commit_products() { ++model::products.commits; }
@@ -191,3 +223,5 @@ template <bool IsBfloat, int Columns, bool AAlongDepth, bool BAlongDepth>
 #define MK_HAS_MATRIX_INSTRUCTIONS 1
 // NOLINTNEXTLINE(readability-identifier-naming)
 #define mk_dynamic_threadgroup_memory (mk_impl::ptx::model::shared_memory() + 16)
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+extern "C" const unsigned mk_simdgroup_workspace_bytes = 9216;

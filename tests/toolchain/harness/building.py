@@ -53,5 +53,5 @@ def assert_builds_for_cuda(source: str, **options) -> None:
     ptx = ptx_of(source, **options)
     kernels = unit_of(source, Cuda(80), **options).kernels
     assert ptx.count(b".entry ") == sum(not kernel.unsupported for kernel in kernels) > 0
-    if sys.platform == "linux":  # Nothing else has nvJitLink.
+    if sys.platform == "linux":  # Nothing else has NVIDIA's assembler.
         assert find_assembler().cubin(ptx, 90).startswith(b"\x7fELF")

@@ -21,7 +21,7 @@ def _matrices(rng: np.random.Generator, dtype: np.dtype[Any]) -> Iterator[Case]:
             yield Case(factors, {"algorithm": algorithm})
         if is_float(dtype):
             yield Case(factors, {"algorithm": "simdgroup"}, lambda d: d._has_simdgroup_matrix)
-            yield Case(factors, {"algorithm": "tensor"}, lambda d: d.kind == "cpu")
+            yield Case(factors, {"algorithm": "tensor"}, lambda d: d.kind != "metal")
 
 
 ROWS = [Row("dot", _vectors), Row("matmul", _matrices, lambda a, b, algorithm: a @ b)]

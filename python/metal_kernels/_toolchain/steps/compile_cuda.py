@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..formats.bundle_source import CudaImage, cuda_images_source
 from ..targets.architectures import ptx_architecture
-from ..targets.assembler import Assembler
+from ..targets.assembler import open_assembler
 from ..targets.cuda import Cuda
 from ..targets.cuda_microkernels import target_of
 from .common import CudaSetup, write_text
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> list[Path]:
     def cubin_for(gpu: int) -> bytes:
         usual = Cuda.serving(gpu, shader.sources)
         target = Cuda.with_warpgroups(gpu, unit_for(usual)) or usual
-        return Assembler(setup.assembler).cubin(build(target), gpu)
+        return open_assembler(setup.assembler).cubin(build(target), gpu)
 
     images = [CudaImage(gpu, False, cubin_for(gpu)) for gpu in setup.cubins]
     ptxs = (ptx_for(_oldest_gpu(setup, architecture)) for architecture in setup.ptxs)

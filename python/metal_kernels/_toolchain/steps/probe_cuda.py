@@ -1,4 +1,4 @@
-"""Finds nvJitLink and chooses the architectures, when CMake configures."""
+"""Finds NVIDIA's assembler and chooses the architectures, when CMake configures."""
 
 import argparse
 from pathlib import Path
@@ -53,7 +53,7 @@ def _probe(architectures: str) -> CudaSetup:
         )
     if assembler is None or not targets.cubins:
         return CudaSetup("", "", PTX_CUDA_VERSION, (), targets.ptxs, gpus)
-    return CudaSetup("", assembler.library, assembler.version, targets.cubins, targets.ptxs, gpus)
+    return CudaSetup("", assembler.file, assembler.version, targets.cubins, targets.ptxs, gpus)
 
 
 def _describe(setup: CudaSetup) -> str:
@@ -65,7 +65,7 @@ def _describe(setup: CudaSetup) -> str:
     maker = (
         f"by {setup.assembler}"
         if setup.assembler
-        else "which the driver compiles at first use; for cubins, add nvidia-nvjitlink to the "
+        else "which the driver compiles at first use; for cubins, add nvidia-cuda-nvcc to the "
         "build's requirements"
     )
     return f"CUDA kernels: {', '.join(images)} (driver {driver} or later), {maker}"

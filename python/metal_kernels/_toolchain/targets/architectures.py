@@ -54,7 +54,7 @@ def targets_for_list(
         return CudaTargets((), tuple(sorted(set(map(ptx_architecture, requested)))))
     if unknown := [gpu for gpu in sorted(requested) if not knows(gpu)]:
         raise ToolchainError(
-            f"METAL_KERNELS_CUDA_ARCHITECTURES names {unknown[0]}, which this nvJitLink cannot "
+            f"METAL_KERNELS_CUDA_ARCHITECTURES names {unknown[0]}, which this assembler cannot "
             "build; choose from numbers such as 75, 80, 90, 100 and 120"
         )
     cubins = tuple(sorted(requested))

@@ -17,7 +17,7 @@ from ..source.sources import Sources
 from ..tools import find_clang
 from .architectures import HOPPER, ptx_architecture
 from .cuda_microkernels import compile_ptx, joined_ptx
-from .errata import without_shared_wide_products
+from .errata import mended
 from .front_end import ClangTarget
 from .microkernels import NativeSource
 from .signatures import Signature
@@ -89,7 +89,7 @@ class Cuda(ClangTarget):
         stack = Stack(module, {name: int(size) for name, size in _FRAME.findall(text)})
         for item in kernels:
             stack.check(item, limits.CUDA_STACK_BYTES, "on CUDA")
-        text = without_shared_wide_products(text)
+        text = mended(text)
         if unit.microkernels:
             text = joined_ptx(text, unit.microkernels)
         return text.encode("latin-1")

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import ToolchainError
-from .nvidia import candidates
+from .nvidia import nvrtc_candidates
 
 _PLACE = re.compile(
     r"^(.+?)\((\d+)\): (?:catastrophic )?(error|warning)(?: #[\w-]+)?:", re.MULTILINE
@@ -99,7 +99,7 @@ def _as_clangs(log: str) -> str:
 
 def find_nvrtc() -> Nvrtc | None:
     """The first that opens."""
-    for library in candidates("libnvrtc", "cuda_nvrtc"):
+    for library in nvrtc_candidates():
         with contextlib.suppress(OSError):
             return Nvrtc(library)
     return None
