@@ -10,7 +10,9 @@ struct Turn {
   enum : int {
     rows = transpose_rows(sizeof(T)),
     columns = kTransposeSide,
-    sector = 32 / sizeof(T),
+    // Narrower elements would lose more to borrowing than they gain.
+    sector = sizeof(T) >= 4 ? 32 / sizeof(T) : 1,
+    borrowed = sector > 1 ? sector : 0,
     rows_at_once = kTransposeGroup / columns,
     columns_at_once = kTransposeGroup / rows,
     // Rows of an odd length, of whole words, so that a column's lie on different banks.
@@ -18,38 +20,35 @@ struct Turn {
   };
   using Word = metal::conditional_t<sizeof(T) == 8, ulong, uint>;
 
-  threadgroup Word* staged;  ///< At the tile's first row. A sector of rows lies before it.
+  threadgroup Word* staged;  ///< At the tile's first row. The borrowed ones lie before it.
   Tile tile;
   int index;
+  int least;  ///< The first row that is used.
 
-  /// Threads past the edge repeat it, which keeps the loads free of branches.
-  template <int First, int Count>
+  bool has_row(int row) const thread { return uint(row - least) < tile.count - uint(least); }
+
+  /// Threads past the last column repeat it.
   void stage(device const T* input, long stride) const thread {
-    const int column = index % columns, first = First + index / columns;
-    device const T* from = input + tile.at.of[kFirst] + metal::min(column, int(tile.columns) - 1);
-    T held[Count / rows_at_once];
+    constexpr int kEach = (borrowed + rows) / rows_at_once;
+    const int column = index % columns, first = index / columns - borrowed;
+    long at = tile.at.of[kFirst] + metal::min(column, int(tile.columns) - 1) + first * stride;
+    T held[kEach];
     MK_UNROLL
-    for (int j = 0; j < Count / rows_at_once; ++j) {
-      held[j] = from[metal::min(first + j * rows_at_once, int(tile.count) - 1) * stride];
+    for (int j = 0; j < kEach; ++j, at += rows_at_once * stride) {
+      held[j] = has_row(first + j * rows_at_once) ? input[at] : T(0);
     }
     MK_UNROLL
-    for (int j = 0; j < Count / rows_at_once; ++j) {
-      staged[(first + j * rows_at_once) * pitch + column] = held[j];
-    }
+    for (int j = 0; j < kEach; ++j) staged[(first + j * rows_at_once) * pitch + column] = held[j];
   }
 
-  /// Of each line, from the `First` place after its sector's start.
-  template <bool Borrows, int First>
-  void store(device T* output, long stride) const thread {
-    const int least = Borrows && !tile.first_chunk ? -sector : 0;
+  /// Of each line, from so many places after its sector's start.
+  void store(device T* output, long stride, int first) const thread {
     long line = tile.at.of[kOutput] + index / rows * stride;
     MK_UNROLL_4
-    for (int j = 0; j < columns / columns_at_once; ++j, line += columns_at_once * stride) {
-      const int column = index / rows + j * columns_at_once;
-      const int row = First + index % rows - (Borrows ? int(line & (sector - 1)) : 0);
-      if (column < int(tile.columns) && row >= least && row < int(tile.count)) {
-        output[line + row] = T(staged[row * pitch + column]);
-      }
+    for (int column = index / rows; column < int(tile.columns); column += columns_at_once) {
+      const int row = first + index % rows - int(line & (sector - 1));
+      if (has_row(row)) output[line + row] = T(staged[row * pitch + column]);
+      line += columns_at_once * stride;
     }
   }
 };
@@ -64,19 +63,18 @@ template <typename T>
     device const T* input, device const T*, device T* output, constant Tiling& tiling,
     constant ulong& first_group, uint group [[threadgroup_position_in_grid]],
     uint index [[thread_index_in_threadgroup]]) {
-  constexpr int kRows = Turn<T>::rows, kSector = Turn<T>::sector, kPitch = Turn<T>::pitch;
-  threadgroup typename Turn<T>::Word staged[(kSector + kRows) * kPitch];
+  constexpr int kRows = Turn<T>::rows, kBorrowed = Turn<T>::borrowed, kPitch = Turn<T>::pitch;
+  threadgroup typename Turn<T>::Word staged[(kBorrowed + kRows) * kPitch];
   const Tile tile = block_tile(tiling, thread_number(first_group + group, kTransposeGroup, index));
-  const Turn<T> turn = {staged + kSector * kPitch, tile, int(index % kTransposeGroup)};
-  const long from = tiling.along.stride[kFirst], to = tiling.across.stride[kOutput];
-  const bool borrows = !starts_pack<kSector>(tile.at.of[kOutput] | to);
+  const long stride = tiling.across.stride[kOutput];
+  const bool is_skewed = !starts_pack<Turn<T>::sector>(tile.at.of[kOutput] | stride);
+  const Turn<T> turn = {staged + kBorrowed * kPitch, tile, int(index % kTransposeGroup),
+                        is_skewed && !tile.first_chunk ? -kBorrowed : 0};
 
-  turn.template stage<0, kRows>(input, from);
-  if (borrows && !tile.first_chunk) turn.template stage<-kSector, kSector>(input, from);
+  turn.stage(input, tiling.along.stride[kFirst]);
   metal::threadgroup_barrier(metal::mem_flags::mem_threadgroup);
-  if (!borrows) return turn.template store<false, 0>(output, to);
-  turn.template store<true, 0>(output, to);
-  if (is_last_chunk(tiling, first_group + group)) turn.template store<true, kRows>(output, to);
+  turn.store(output, stride, 0);
+  if (is_skewed && is_last_chunk(tiling, first_group + group)) turn.store(output, stride, kRows);
 }
 
 MK_FOR_WIDTHS(transpose_tile)

@@ -74,6 +74,7 @@ void compare(uint32_t outcomes, const Input& a, const Input& b, const Array& res
   const Input& second = swapped ? a : b;
   Map map{kernel_name("compare", first.dtype()), size_of(first.dtype())};
   if (first.dtype() != second.dtype()) map.kernel = kernel_name(map.kernel, second.dtype());
+  map.is_costly = true;
   map.settings.outcomes = swapped ? mirrored(outcomes) : outcomes;
   run_map(std::move(map), first, &second, result);
 }

@@ -17,6 +17,19 @@ inline Wide<T> as(V value) {
   return load(convert<T>(value));
 }
 
+template <typename T, uint N>
+inline Pack<T, N> load_whole(device const T* first, Pack<T, N>) {
+  return load_pack<N>(first);
+}
+
+/// Not as floats, or a compiler would merge these loads with the narrow ones of another branch.
+inline Pack<float, 4> load_whole(device const float* first, Pack<float, 4>) {
+  const Pack<ulong, 2> pairs = load_pack<2>(reinterpret_cast<device const ulong*>(first));
+  const auto low = as_type<metal::float2>(pairs.item[0]),
+             high = as_type<metal::float2>(pairs.item[1]);
+  return {{low.x, low.y, high.x, high.y}};
+}
+
 /// What is known of the operands' strides and alignment.
 enum Spacing {
   kAnyStrides,
@@ -49,8 +62,8 @@ struct Items {
 
   template <typename T>
   Pack<T, N> read(device const T* data, uint k) const thread {
+    if (is_pack(k)) return load_whole(data + (origin.of[k] + first), Pack<T, N>{});
     device const T* start = data + origin.of[k] + first * stride(k);
-    if (is_pack(k)) return load_pack<N>(start);
     Pack<T, N> items;
     MK_UNROLL
     for (uint j = 0; j < N; ++j)
@@ -60,8 +73,8 @@ struct Items {
 
   template <typename T>
   void write(device T* data, uint k, Pack<T, N> items) const thread {
+    if (is_pack(k)) return store_pack<N>(data + (origin.of[k] + first), items);
     device T* start = data + origin.of[k] + first * stride(k);
-    if (is_pack(k)) return store_pack<N>(start, items);
     MK_UNROLL
     for (uint j = 0; j < N; ++j) {
       if (j < count) start[long(j * gap) * stride(k)] = items.item[j];

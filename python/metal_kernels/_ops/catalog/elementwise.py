@@ -30,6 +30,7 @@ _REFERENCES: dict[str, Callable[..., Any]] = {
     "relu": lambda x: np.maximum(x, x.dtype.type(0)),
     "erf": np.vectorize(math.erf, otypes=[float]),
     "sigmoid": lambda x: 1 / (1 + np.exp(-x.astype(float))),
+    "positive": np.copy,  # It takes bools only from NumPy 2.6.
     "pow": _pow,
     "reciprocal": _reciprocal,
 }
