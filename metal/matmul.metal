@@ -11,6 +11,7 @@ kernel void matmul_naive(device const T* a, device const T* b, device T* output,
   if (number >= product.tiles) return;
   const TilePlace place = find_tile(product, number, 1, 1);
   Acc total = 0;
+  MK_UNROLL_16
   for (long k = 0; k < long(product.k); ++k) {
     total += Acc(widen(a[place.at.of[kFirst] + k * product.a.depth])) *
              Acc(widen(b[place.at.of[kSecond] + k * product.b.depth]));

@@ -24,7 +24,7 @@ Helper advise_move("advise_move");
 
 template <typename... Arguments>
 std::string advice(Helper& function, const Arguments&... arguments) {
-  return py::str(function.get()(arguments...));
+  return py::str(call_back(function.get(), arguments...));
 }
 
 bool is_c_contiguous(const Array& array) {
@@ -65,7 +65,7 @@ py::array bytes_as_array(const Declared& declared, py::handle value) {
     declared.refuse<ValueError>("but got bytes with gaps; use ",
                                 declared.writable ? "bytearray(" : "bytes(", declared.name, ")");
   }
-  return numpy_from_buffer.get()(view, numpy_dtype(DType::uint8));
+  return call_back(numpy_from_buffer.get(), view, numpy_dtype(DType::uint8));
 }
 
 }  // namespace
@@ -187,7 +187,7 @@ void CheckedArgument::take_buffer(py::handle value, Device& device) {
              ((declared.dtype || declared.writable) && is_numpy_scalar(value))) {
     take_numbers(value);
   } else if (py::isinstance<py::array>(value) || is_numpy_scalar(value)) {
-    take_numpy(as_plain_array.get()(value, declared.kernel_name, declared.name));
+    take_numpy(call_back(as_plain_array.get(), value, declared.kernel_name, declared.name));
   } else if (PyObject_CheckBuffer(value.ptr())) {
     take_numpy(bytes_as_array(declared, value));
   } else {

@@ -44,6 +44,14 @@ Device& device_or_default(py::handle device);
 /// Keeps a Python object alive, and takes the GIL to let go of it.
 Owner owner_of(py::object object);
 
+/// Calls Python. Unlike a plain call, safe in a daemon thread while Python exits.
+py::object call_back_with(py::handle function, const py::tuple& arguments);
+
+template <typename... Arguments>
+py::object call_back(py::handle function, Arguments&&... arguments) {
+  return call_back_with(function, py::make_tuple(std::forward<Arguments>(arguments)...));
+}
+
 /// Makes long work run Python's signal handlers, and stop if one raises.
 void let_signals_interrupt();
 

@@ -54,7 +54,7 @@ Operand of_numpy(std::string_view op, std::string_view name, py::handle object, 
   const std::optional<DType> dtype = match_dtype(array.dtype());
   if (!dtype) refuse_dtype(op, name, object, array.dtype().attr("name").cast<std::string>());
   const bool copied = !is_usable(array);
-  if (copied) array = usable_copy.get()(array);
+  if (copied) array = call_back(usable_copy.get(), array);
   return {Operand::Form::numpy, view_of_numpy(array, *dtype), {}, {*dtype}, copied};
 }
 
@@ -143,7 +143,7 @@ Operand Operand::from(std::string_view op, std::string_view name, py::handle obj
   } else if (is_device_array(object)) {
     return of_tensor(op, name, object);
   }
-  return of_numpy(op, name, object, host_array.get()(object, op, name));
+  return of_numpy(op, name, object, call_back(host_array.get(), object, op, name));
 }
 
 Call::Call(std::string_view op, std::span<const Operand* const> inputs, py::handle out,

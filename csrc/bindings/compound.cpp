@@ -74,7 +74,7 @@ class CompoundCall {
     const py::gil_scoped_acquire gil;
     const py::object device = py::cast(&call_.device(), py::return_value_policy::reference);
     const py::list computed =
-        compute_(device, wrap_all(std::move(arrays)), out ? wrap(*out) : py::none());
+        call_back(compute_, device, wrap_all(std::move(arrays)), out ? wrap(*out) : py::none());
     if (!outs_.empty() && computed.size() != outs_.size()) {
       throw ValueError(text(op_, ": there are ", computed.size(), " results but 'out' has ",
                             outs_.size(), "; pass a tuple with an array for each"));

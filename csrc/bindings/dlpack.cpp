@@ -63,7 +63,8 @@ ForeignTensor consume(py::capsule capsule, std::string_view op, std::string_view
   const Tensor& tensor = managed->tensor;
   // Not what __dlpack_device__ said: MLX has reported Metal there, and then exported host memory.
   auto& device =
-      device_with_code.get()(py::make_tuple(tensor.device_type, tensor.device_id)).cast<Device&>();
+      call_back(device_with_code.get(), py::make_tuple(tensor.device_type, tensor.device_id))
+          .cast<Device&>();
   const Dims shape(tensor.shape, tensor.shape + tensor.ndim);
   const std::optional<DType> dtype = dtype_of(tensor);
   ForeignMemory memory{
@@ -165,13 +166,15 @@ void hand_over(const Array& array, std::optional<uintptr_t> stream) {
 
 ForeignTensor take_tensor(py::handle tensor, std::string_view op, std::string_view name) {
   const py::tuple answer =
-      ask_for_capsule.get()(tensor, op, name, GuestStream::current().has_value());
+      call_back(ask_for_capsule.get(), tensor, op, name, GuestStream::current().has_value());
   ForeignTensor taken = import_capsule(answer[0], op, name);
   taken.stand_in = answer[1];
   return taken;
 }
 
-void finish_write(py::handle tensor, py::handle stand_in) { note_write.get()(tensor, stand_in); }
+void finish_write(py::handle tensor, py::handle stand_in) {
+  call_back(note_write.get(), tensor, stand_in);
+}
 
 void bind_dlpack(py::module_& module) {
   module.def("import_tensor", [](py::handle tensor) { return take_tensor(tensor, "", "").array; });

@@ -41,7 +41,7 @@ std::unique_ptr<Formula> new_formula(Device& device, Formula::Kind kind, Dims sh
       [generate = std::move(generate)](Device& target, const KernelRequest& request) -> Library& {
         const py::gil_scoped_acquire gil;
         const py::object where = py::cast(&target, py::return_value_policy::reference);
-        return generate(where, tuple_from(request)).cast<Library&>();
+        return call_back(generate, where, tuple_from(request)).cast<Library&>();
       });
 }
 

@@ -63,6 +63,14 @@ ReleasedGil::~ReleasedGil() { retake_gil(state_); }
 
 Owner owner_of(py::object object) { return {object.release().ptr(), drop_reference}; }
 
+[[gnu::noinline]] py::object call_back_with(py::handle function, const py::tuple& arguments) {
+  SleepIfUnwound guard;
+  PyObject* const result = PyObject_CallObject(function.ptr(), arguments.ptr());
+  guard.dismiss();
+  if (!result) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(result);
+}
+
 void let_signals_interrupt() {
   const py::object thread = py::module_::import("threading").attr("main_thread")();
   main_thread = thread.attr("ident").cast<unsigned long>();

@@ -31,7 +31,7 @@ const MkConstant* find_constant(const MkKernel& kernel, std::string_view name) {
 /// Inside a dict, any list may hold arrays.
 Device* device_holding(py::handle value, int depth = 0) {
   if (const Array* ours = storage_of(value)) return ours->device;
-  if (is_device_array(value)) return device_of_tensor.get()(value).cast<Device*>();
+  if (is_device_array(value)) return call_back(device_of_tensor.get(), value).cast<Device*>();
   const std::shared_ptr<StoredTexture> texture = stored_texture_of(value);
   if (texture) return &texture->device();
   if (!starts_with_dict(value) && !(depth > 0 && is_sequence(value))) return nullptr;
@@ -148,7 +148,7 @@ void show(const char* kernel, const KernelLog& log) {
   if (log.lines.empty() && log.dropped == 0) return;
   py::list lines;
   for (const std::string& line : log.lines) lines.append(py::bytes(line));
-  print_log.get()(kernel, lines, log.dropped);
+  call_back(print_log.get(), kernel, lines, log.dropped);
 }
 
 }  // namespace
@@ -174,7 +174,7 @@ const Launcher::Built& Launcher::built_on(Device& device) {
   for (const Built& built : built_) {
     if (built.device == &device) return built;
   }
-  py::object held = library_for_(py::cast(&device, py::return_value_policy::reference));
+  py::object held = call_back(library_for_, py::cast(&device, py::return_value_policy::reference));
   auto& library = held.cast<Library&>();
   const std::string constants =
       pack_constants(*without_gil([&] { return &library.outline(device, name_); }));
@@ -188,7 +188,8 @@ const Launcher::Built& Launcher::built_on(Device& device) {
 }
 
 void Launcher::check_constants(Device& device, const py::function& is_declared) {
-  const py::object held = library_for_(py::cast(&device, py::return_value_policy::reference));
+  const py::object held =
+      call_back(library_for_, py::cast(&device, py::return_value_policy::reference));
   auto& library = held.cast<Library&>();
   const MkKernel& outline = *without_gil([&] { return &library.outline(device, name_); });
   for (const auto [key, value] : constants_) {
@@ -207,7 +208,8 @@ void Launcher::check_constants(Device& device, const py::function& is_declared) 
 }
 
 py::list Launcher::parameters(Device& device) {
-  const py::object held = library_for_(py::cast(&device, py::return_value_policy::reference));
+  const py::object held =
+      call_back(library_for_, py::cast(&device, py::return_value_policy::reference));
   auto& library = held.cast<Library&>();
   const MkKernel* signature = without_gil([&] { return &library.outline(device, name_); });
   if (!signature->parameters) signature = &built_on(device).kernel->signature();
@@ -219,7 +221,8 @@ py::list Launcher::parameters(Device& device) {
 }
 
 const char* Launcher::why_fibers(Device& device) {
-  const py::object held = library_for_(py::cast(&device, py::return_value_policy::reference));
+  const py::object held =
+      call_back(library_for_, py::cast(&device, py::return_value_policy::reference));
   auto& library = held.cast<Library&>();
   return without_gil([&] { return library.outline(device, name_).why_fibers; });
 }
@@ -256,8 +259,8 @@ void Launcher::call(const py::tuple& positional, const py::dict& named, py::hand
   for (const CheckedArgument* argument : all) argument->note_write();
   show(name_.c_str(), log);
   if (const std::optional<FailedAssertion>& failed = log.failure) {
-    raise_assertion.get()(name_, py::bytes(failed->file), failed->line,
-                          py::bytes(failed->condition), failed->thread);
+    call_back(raise_assertion.get(), name_, py::bytes(failed->file), failed->line,
+              py::bytes(failed->condition), failed->thread);
   }
 }
 

@@ -16,9 +16,9 @@ Operand number_operand(py::handle number) { return Operand::from("", "", number,
 /// `outcomes` are for `other` on the left.
 void make_comparable(Operand& number, const Operand& other, uint32_t outcomes) {
   if (!number.number || is_float(other.type.dtype)) return;
-  number = number_operand(comparable.get()(number.number, numpy_dtype(other.type.dtype),
-                                           (outcomes & kLess) != 0, (outcomes & kEqual) != 0,
-                                           (outcomes & kGreater) != 0));
+  number = number_operand(call_back(comparable.get(), number.number, numpy_dtype(other.type.dtype),
+                                    (outcomes & kLess) != 0, (outcomes & kEqual) != 0,
+                                    (outcomes & kGreater) != 0));
 }
 
 /// Two Python numbers can each be beyond every type, but their order is all that matters.

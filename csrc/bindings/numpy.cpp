@@ -35,7 +35,7 @@ std::optional<DType> dtype_argument(std::string_view op, py::handle dtype) {
   if (dtype.is_none()) return std::nullopt;
   const py::dtype given = py::isinstance<py::dtype>(dtype)
                               ? py::reinterpret_borrow<py::dtype>(dtype)
-                              : py::dtype(dtype_named.get()(dtype));
+                              : py::dtype(call_back(dtype_named.get(), dtype));
   if (const std::optional<DType> matched = match_dtype(given)) return matched;
   throw TypeError(text(op, ": Metal has no ", std::string(py::str(given)),
                        "; use dtype=\"float32\", a 16-bit float, an integer type or bool"));
@@ -44,7 +44,7 @@ std::optional<DType> dtype_argument(std::string_view op, py::handle dtype) {
 py::dtype numpy_dtype(DType dtype) {
   static std::array<PyObject*, kDTypeCount> known{};
   PyObject*& entry = known[static_cast<size_t>(dtype)];
-  if (!entry) entry = dtype_named.get()(name_of(dtype)).release().ptr();
+  if (!entry) entry = call_back(dtype_named.get(), name_of(dtype)).release().ptr();
   return py::reinterpret_borrow<py::dtype>(entry);
 }
 
@@ -52,7 +52,7 @@ void refuse_dtype(std::string_view op, std::string_view argument, py::handle val
                   std::string_view dtype) {
   const std::string start = text(op, ": argument '", argument, "' is ", dtype);
   if (dtype == "float64" && argument != "out") {
-    const py::str remedy = advise_cast.get()(value, argument, dtype, "float32", false);
+    const py::str remedy = call_back(advise_cast.get(), value, argument, dtype, "float32", false);
     throw TypeError(text(start, ", which Metal lacks; ", std::string(remedy)));
   }
   throw TypeError(text(start, "; use an array of bool, integers, float16, bfloat16 or float32"));
@@ -88,7 +88,7 @@ py::array numpy_view_of(Array array) {
 }
 
 Scalar scalar_as(py::handle number, DType dtype) {
-  const py::array converted = numpy_array.get()(number, numpy_dtype(dtype));
+  const py::array converted = call_back(numpy_array.get(), number, numpy_dtype(dtype));
   Scalar scalar{dtype, 0};
   std::memcpy(&scalar.bits, converted.data(), size_of(dtype));
   return scalar;

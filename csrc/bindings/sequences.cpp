@@ -26,7 +26,7 @@ std::vector<Array> call_python(const py::object& function, Inputs operands) {
   const py::gil_scoped_acquire gil;
   py::list arguments;
   for (const Array* operand : operands) arguments.append(wrap(*operand));
-  const py::object returned = function(*arguments);
+  const py::object returned = call_back_with(function, py::tuple(arguments));
   if (!py::isinstance<py::tuple>(returned)) return {storage_in(returned)};
   std::vector<Array> results;
   for (const py::handle result : returned) results.push_back(storage_in(result));

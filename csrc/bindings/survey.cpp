@@ -32,7 +32,7 @@ struct SurveyRules {
     constexpr size_t kCodesKept = 4096;
     if (const auto found = known_.find(code.ptr()); found != known_.end())
       return found->second.reads;
-    const py::tuple reads(reads_of(code));
+    const py::tuple reads(call_back(reads_of, code));
     if (known_.size() >= kCodesKept) std::exchange(known_, {});
     known_.try_emplace(code.ptr(), Known{code, reads});
     return reads;
@@ -127,11 +127,11 @@ class Survey {
   void add_rarer(py::handle value) {
     const py::handle kind = py::type::handle_of(value);
     if (PyTuple_Check(value.ptr()) && py::hasattr(value, "_make")) {
-      is_complete_ &= !rules_.has_own_members(kind).cast<bool>();
+      is_complete_ &= !call_back(rules_.has_own_members, kind).cast<bool>();
       return add_items(value);
     }
-    if (open_.empty() && rules_.is_array(value).cast<bool>()) return add_array(value);
-    const py::object stand_in = rules_.stand_in(value);
+    if (open_.empty() && call_back(rules_.is_array, value).cast<bool>()) return add_array(value);
+    const py::object stand_in = call_back(rules_.stand_in, value);
     is_complete_ &= !stand_in.is_none();
     if (stand_in.is_none()) return;
     const py::tuple parts(stand_in);
@@ -189,7 +189,7 @@ class Survey {
     const bool is_pure =
         holds(rules_.pure_packages, item_or_none(PyModule_GetDict(value.ptr()), rules_.name));
     if (is_pure && field(kDraws).ptr() != Py_True) return push(value);
-    add(rules_.followed(value, field(kPaths)));
+    add(call_back(rules_.followed, value, field(kPaths)));
   }
 
   /// None if it has not been assigned yet.

@@ -20,7 +20,7 @@ class TraceScope {
 /// Returns what `function` does, and whether it had side work.
 py::tuple run_traced(const py::object& trace, const py::function& function) {
   const TraceScope scope(trace.is_none() ? nullptr : trace.ptr());
-  const py::object result = function();
+  const py::object result = call_back(function);
   return py::make_tuple(result, tracing().has_side_work);
 }
 

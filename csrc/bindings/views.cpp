@@ -26,7 +26,7 @@ struct Selection {
 };
 
 py::tuple select_layout(const Dims& shape, const Dims& strides, const py::function& select) {
-  const Selection chosen(select(phantom_of(shape, strides)));
+  const Selection chosen(call_back(select, phantom_of(shape, strides)));
   return py::make_tuple(tuple_of(chosen.shape), tuple_of(chosen.strides), chosen.moved);
 }
 

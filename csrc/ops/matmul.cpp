@@ -164,7 +164,10 @@ bool is_worth_copying(const Matmul& matmul, const Array& factor, size_t operand)
 Array room_for_copy(const Array& factor) {
   const size_t piece = kBufferAlignment / size_of(factor.dtype);
   Dims padded = factor.shape;
-  padded.back() = static_cast<int64_t>(divide_up(padded.back(), piece) * piece);
+  // A column's elements must stay neighbours.
+  int64_t& row =
+      padded.size() > 1 && padded.back() == 1 ? padded[padded.size() - 2] : padded.back();
+  row = static_cast<int64_t>(divide_up(row, piece) * piece);
   Array room = empty(*factor.device, factor.dtype, padded);
   room.shape = factor.shape;
   return room;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/errors.h"
+#include "runtime/interrupt.h"
 
 namespace mk {
 
@@ -22,7 +23,11 @@ std::vector<Array> Sequence::run(std::span<const Array* const> inputs, const Arr
     throw ValueError("a fused function was given the wrong number of arrays");
   std::vector<Array> made, views;
   std::vector<const Array*> operands;
+  using Clock = InterruptTimer::Clock;
+  // Each step may be too short to check by itself.
+  InterruptTimer timer(steps_.size() > 1 ? Clock::now() : Clock::time_point());
   for (size_t i = 0; i < steps_.size(); ++i) {
+    if (i > 0) timer.poll(Clock::now());
     const Step& step = steps_[i];
     operands.clear();
     operands.reserve(step.reads.size());

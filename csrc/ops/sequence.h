@@ -33,8 +33,8 @@ class Sequence {
 
   const std::vector<Read>& results() const { return results_; }
 
-  /// Returns what the steps made. All but what `results` reads has been freed on the way. If the
-  /// last step makes the only result, it is offered `out`.
+  /// Returns what the steps made. A value is freed after the last step that reads it, unless it is
+  /// a result. If the last step makes the only result, it is offered `out`.
   std::vector<Array> run(std::span<const Array* const> inputs, const Array* out) const;
 
  private:

@@ -13,8 +13,6 @@ from ._arrays.convert import dtype_named as _dtype_named
 from ._arrays.creation import asarray, empty, from_dlpack, zeros
 from ._arrays.methods import API_VERSION as _API_VERSION
 from ._core import Device
-from ._debug.capture import capture
-from ._debug.check import Diagnostic, check
 from ._devices import default_device, devices, empty_cache, set_num_threads, synchronize
 from ._errors import (
     CompileError,
@@ -25,7 +23,6 @@ from ._errors import (
     SanitizerError,
 )
 from ._fuse import elementwise, fuse, reduce, scan
-from ._kernels.inspect import LibraryInfo, inspect
 from ._kernels.kernel import Kernel, threadgroup_memory
 from ._kernels.library import Library, compile, load
 from ._kernels.textures import Sampler, Texture
@@ -113,9 +110,6 @@ from ._ops.sorting import (
     unique_inverse,
     unique_values,
 )
-from ._ops.warmup import warmup
-from ._tuning.timing import timeit
-from ._tuning.tuner import autotune
 
 __version__ = "0.2.0"
 __array_api_version__ = _API_VERSION
@@ -261,12 +255,28 @@ globals().update(_ELEMENTWISE)
 __all__ += sorted(_ELEMENTWISE.keys() - {"abs", "pow", "round"})
 
 _ON_DEMAND = ("compat", "random", "torch")
+_HOMES_ON_DEMAND = {
+    "Diagnostic": "._debug.check",
+    "LibraryInfo": "._kernels.inspect",
+    "autotune": "._tuning.tuner",
+    "capture": "._debug.capture",
+    "check": "._debug.check",
+    "inspect": "._kernels.inspect",
+    "timeit": "._tuning.timing",
+    "warmup": "._ops.warmup",
+}
 
 if TYPE_CHECKING:
     from . import compat as compat
     from . import random as random
     from . import torch as torch
+    from ._debug.capture import capture
+    from ._debug.check import Diagnostic, check
+    from ._kernels.inspect import LibraryInfo, inspect
     from ._ops.elementwise import Elementwise
+    from ._ops.warmup import warmup
+    from ._tuning.timing import timeit
+    from ._tuning.tuner import autotune
 
     bfloat16 = float16
 
@@ -276,13 +286,19 @@ else:
 
     def __getattr__(name: str) -> object:
         """What is slow to import, or may be missing."""
-        if name in _ON_DEMAND:
-            import importlib
+        import importlib
 
+        if name in _ON_DEMAND:
             return importlib.import_module(f".{name}", __name__)
+        if name in _HOMES_ON_DEMAND:
+            home = importlib.import_module(_HOMES_ON_DEMAND[name], __name__)
+            return globals().setdefault(name, getattr(home, name))
         if name == "bfloat16":
             try:
                 return _dtype_named(name)
             except TypeError as error:
                 raise AttributeError(str(error)) from None
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES_ON_DEMAND})

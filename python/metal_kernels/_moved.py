@@ -40,8 +40,8 @@ class _MovedModules:
         """Asks for an ordinary module."""
 
     def exec_module(self, module: ModuleType) -> None:
-        home = vars(importlib.import_module(_HOMES[module.__name__]))
-        vars(module).update({name: x for name, x in home.items() if not name.startswith("_")})
+        home = importlib.import_module(_HOMES[module.__name__])
+        vars(module).update({name: getattr(home, name) for name in dir(home) if name[0] != "_"})
 
 
 sys.meta_path.append(_MovedModules())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
@@ -10,6 +11,7 @@ import torch as _torch
 
 from . import _core
 from ._arrays import torch as _tensors
+from ._arrays.array import Array
 from ._arrays.dlpack import cuda_device
 
 __all__ = ["custom_op"]
@@ -37,7 +39,8 @@ def custom_op(
         raise ValueError(f'custom_op: {name!r} is no name for an op; use one like "mylib::rms"')
     mutated = (mutates_args,) if isinstance(mutates_args, str) else tuple(mutates_args)
     schema = _torch.library.infer_schema(launch, mutates_args=mutated)
-    places = {i for i, x in enumerate(inspect.signature(launch).parameters) if x in mutated}
+    parameters = enumerate(inspect.signature(launch).parameters)
+    places = {place for i, x in parameters if x in mutated for place in (i, x)}
     _LIBRARIES.pop(name, None)
     # torch.library.custom_op would add 10 to 17 us to each call.
     library = _LIBRARIES[name] = _torch.library.Library(namespace, "FRAGMENT")
@@ -46,7 +49,7 @@ def custom_op(
     fake = fake or (_nothing if schema.endswith("-> ()") else _missing_fake(name))
     _torch.library.register_fake(name, _with_contiguous(fake, places), lib=library)
     if backward is not None:
-        gradients = _gradients_by(backward)
+        gradients = _gradients_by(name, backward)
         _torch.library.register_autograd(name, gradients, setup_context=_save_inputs, lib=library)
     return getattr(getattr(_torch.ops, namespace), own_name).default
 
@@ -68,46 +71,92 @@ def _contiguous(value: Any) -> Any:
     return [_contiguous(item) for item in value] if isinstance(value, list) else value
 
 
-def _with_contiguous(function: Callable[..., Any], mutated: Collection[int]) -> Callable[..., Any]:
+def _with_contiguous(
+    function: Callable[..., Any], mutated: Collection[int | str]
+) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         values = [x if i in mutated else _contiguous(x) for i, x in enumerate(args)]
-        return function(*values, **kwargs)
+        return function(*values, **_contiguous_keywords(kwargs, mutated))
 
     return call
 
 
+def _contiguous_keywords(kwargs: dict[str, Any], mutated: Collection[int | str]) -> dict[str, Any]:
+    return {name: x if name in mutated else _contiguous(x) for name, x in kwargs.items()}
+
+
 def _implementation(
-    name: str, launch: Callable[..., Any], mutated: Collection[int]
+    name: str, launch: Callable[..., Any], mutated: Collection[int | str]
 ) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
-        on_gpu, values = None, list(args)
+        on_gpu, is_copied = None, bool(kwargs)
         for i, x in enumerate(args):
-            if i not in mutated:
-                values[i] = _contiguous(x)
             if not isinstance(x, _torch.Tensor):
+                is_copied |= isinstance(x, list)
                 continue
             # With a backward, autograd would have stopped recording by now.
             if x.requires_grad and _torch.is_grad_enabled():
                 raise RuntimeError(f"{name}: an input needs a gradient; give custom_op a backward=")
             on_gpu = x if x.is_cuda else on_gpu
+            is_copied |= i not in mutated and not x.is_contiguous()
+        run = on_copies if is_copied else launch
         if on_gpu is None:
-            return launch(*values, **kwargs)
+            return _checked(name, run(*args, **kwargs))
         outer = _core.lend_stream(
             cuda_device(on_gpu.get_device()), _tensors.current_stream_of(on_gpu)
         )
         try:
-            return launch(*values, **kwargs)
+            return _checked(name, run(*args, **kwargs))
         finally:
             _core.lend_stream(*outer)
+
+    def on_copies(*args: Any, **kwargs: Any) -> Any:
+        values = [x if i in mutated else _contiguous(x) for i, x in enumerate(args)]
+        keywords = _contiguous_keywords(kwargs, mutated)
+        copies = _copies_among([*values, *keywords.values()], [*args, *kwargs.values()])
+        versions = [copy._version for copy in copies]
+        result = launch(*values, **keywords)
+        if versions != [copy._version for copy in copies]:
+            raise RuntimeError(
+                f"{name}: launch wrote to the contiguous copy of an argument, so the write would "
+                "be lost; name that argument in mutates_args"
+            )
+        return result
 
     return call
 
 
+def _copies_among(values: list[Any], originals: list[Any]) -> list[Any]:
+    """But for those made in inference mode, which count no writes."""
+    pairs = zip(_flattened(values), _flattened(originals), strict=True)
+    return [x for x, original in pairs if x is not original and not x.is_inference()]
+
+
+def _flattened(values: Iterable[Any]) -> list[Any]:
+    return [item for value in values for item in (value if isinstance(value, list) else [value])]
+
+
+def _checked(name: str, result: Any) -> Any:
+    if result is not None and Array in map(
+        type, result if type(result) in (tuple, list) else [result]
+    ):
+        raise TypeError(f"{name}: a result is an mk.Array; return torch.from_dlpack of it")
+    return result
+
+
 def _save_inputs(ctx: Any, inputs: tuple[Any, ...], output: Any, **named: Any) -> None:
     """Tensors go through `save_for_backward`, so that autograd notices a change to one."""
-    ctx.save_for_backward(*(x if isinstance(x, _torch.Tensor) else None for x in inputs))
-    ctx.others = [None if isinstance(x, _torch.Tensor) else x for x in inputs]
+    items = _flattened(inputs)
+    ctx.save_for_backward(*(x if isinstance(x, _torch.Tensor) else None for x in items))
+    ctx.others = [None if isinstance(x, _torch.Tensor) else x for x in items]
+    ctx.lengths = [len(x) if isinstance(x, list) else None for x in inputs]
     ctx.named = named.get("keyword_only_inputs", {})
+
+
+def _saved_inputs(ctx: Any) -> list[Any]:
+    pairs = zip(ctx.saved_tensors, ctx.others, strict=True)
+    items = (other if saved is None else saved for saved, other in pairs)
+    return [next(items) if n is None else list(itertools.islice(items, n)) for n in ctx.lengths]
 
 
 def _no_gradient(value: Any) -> list[None] | None:
@@ -115,11 +164,10 @@ def _no_gradient(value: Any) -> list[None] | None:
     return [None] * len(value) if is_tensors else None
 
 
-def _gradients_by(backward: Callable[..., Any]) -> Callable[..., Any]:
+def _gradients_by(name: str, backward: Callable[..., Any]) -> Callable[..., Any]:
     def call(ctx: Any, *grads: Any) -> tuple[Any, ...]:
-        pairs = zip(ctx.saved_tensors, ctx.others, strict=True)
-        inputs = [other if saved is None else saved for saved, other in pairs]
-        found = backward(*map(_contiguous, (*grads, *inputs)), **ctx.named)
+        inputs = _saved_inputs(ctx)
+        found = _checked(name, backward(*map(_contiguous, (*grads, *inputs)), **ctx.named))
         found = found if isinstance(found, tuple) else (found,)
         # Those that it leaves out at the end have no gradient.
         return (*found, *map(_no_gradient, inputs[len(found) :]))

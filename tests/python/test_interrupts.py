@@ -81,6 +81,17 @@ def test_ctrl_c_stops_whole_reductions_and_products():
     assert run(script, METAL_KERNELS_DEVICE="cpu").split() == ["interrupted"] * 3
 
 
+def test_ctrl_c_stops_a_fused_function_between_short_steps():
+    script = """
+        import functools
+        x = mk.eye(700)
+        power = mk.fuse(lambda x: functools.reduce(mk.matmul, [x] * 1000))
+        power.source(x)
+        stop_at_third_alarm(lambda: power(x))
+    """
+    assert run(script, METAL_KERNELS_DEVICE="cpu", METAL_KERNELS_NUM_THREADS="1") == "interrupted"
+
+
 def test_ctrl_c_stops_a_users_kernel():
     script = """
         library = mk.compile(SOURCE)
@@ -163,6 +174,24 @@ def test_exit_with_daemon_threads_inside_ops_is_clean(device):
         np.lingering = Lingering()
     """
     assert run(script) == ""
+
+
+def test_exit_with_daemon_threads_in_our_calls_back_to_python_is_clean():
+    script = """
+        import sys
+        sys.setswitchinterval(1e-5)
+        x, numbers = mk.ones(4), list(np.arange(300, dtype="f4"))
+        shifted = mk.fuse(lambda x: x + numbers[1])
+        def work(started):
+            while True:
+                shifted(x)
+                started.set()
+        for _ in range(3):
+            started = threading.Event()
+            threading.Thread(target=work, args=(started,), daemon=True).start()
+            started.wait()
+    """
+    assert run(script, METAL_KERNELS_DEVICE="cpu") == ""
 
 
 @pytest.mark.gpu

@@ -188,6 +188,14 @@ def test_bools_do_not_wrap_around(device):
     assert_equal(mk.dot(np.ones(2**16, bool), np.ones(2**16, bool), device=device), np.True_)
 
 
+def test_a_strided_stack_of_columns_is_copied_for_the_tensors():
+    stage = _core.rehearsal_device(_core.find_device("cpu"))
+    a, columns = mk.empty((64, 64), device=stage), mk.empty((64, 128, 1), device=stage)
+    _core.take_rehearsed_kernels()
+    mk.matmul(a, columns[:, ::2])
+    assert _core.take_rehearsed_kernels()[-1] == "matmul_tensor_serial_float32"
+
+
 def test_a_transposed_operand_is_not_copied(device):
     a = on_device(sample((256, 16)), device)
     out = mk.empty((16, 16), device=device)

@@ -1,7 +1,9 @@
 """mk.timeit, mk.autotune and Kernel.max_group_size."""
 
+import dataclasses
 import functools
 import time
+from types import SimpleNamespace
 
 import metal_kernels as mk
 import numpy as np
@@ -99,6 +101,47 @@ def test_other_macros_and_sources_behind_a_function_tune_anew(capsys):
         return bool(capsys.readouterr().err)
 
     assert [is_tuned_anew(*x) for x in ("a1", "a1", "b1", "a2")] == [True, False, True, True]
+
+
+def test_functions_that_differ_in_a_number_have_their_own_winners(clock):
+    def best_up_to(limit):
+        def launch(n):
+            if n > limit:
+                raise ValueError("too large")
+            clock(1 / n)
+
+        return mk.autotune(launch, {"n": [2, 4]}, progress=False).best()["n"]
+
+    assert [best_up_to(4), best_up_to(2)] == [4, 2]
+
+
+@dataclasses.dataclass(frozen=True)
+class Frozen:
+    x: object
+    others: list
+
+
+@pytest.mark.parametrize("record", [Frozen, SimpleNamespace])
+def test_arrays_in_a_record_are_copied_and_compared(record):
+    def launch(state, n):
+        state.x[...] += 1 if n < 3 else 2
+
+    state = record(x=np.arange(3), others=[])
+    state.others.append(state)
+    with pytest.warns(RuntimeWarning, match="refused n=3"):
+        mk.autotune(launch, {"n": [1, 2, 3]}, progress=False)(state)
+    assert_array_equal(state.x, [1, 2, 3])
+
+
+@pytest.mark.parametrize("library", [mk, np])
+def test_trials_draw_from_copies_of_a_generator(library):
+    draw = mk.autotune(lambda rng, n: rng.random(8), {"n": [1, 2]}, progress=False)
+    assert_array_equal(draw(library.random.default_rng(0)), library.random.default_rng(0).random(8))
+
+
+def test_timeit_needs_a_function():
+    with pytest.raises(TypeError, match="pass a lambda"):
+        mk.timeit(np.ones(3))
 
 
 def test_a_bug_in_the_function_is_not_hidden():

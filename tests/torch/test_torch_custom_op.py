@@ -54,6 +54,49 @@ def test_a_strided_tensor_to_write_is_refused(add_to, place):
         add_to(x, x.clone().T)
 
 
+def test_a_write_that_a_copy_would_lose_is_refused(lib, place):
+    def launch(x: torch.Tensor, y: torch.Tensor) -> None:
+        lib.add_float(x, y)
+
+    x = torch.ones(2, 2, device=place)
+    with pytest.raises(RuntimeError, match="name that argument in mutates_args"):
+        mk.torch.custom_op("tests::forgetful", launch)(x, x.clone().T)
+
+
+def test_a_keyword_is_made_contiguous(lib, place):
+    def launch(x: torch.Tensor, *, other: torch.Tensor) -> torch.Tensor:
+        lib.add_float(other, y := x.clone())
+        return y
+
+    x = torch.randn(3, 3, device=place)
+    torch.testing.assert_close(mk.torch.custom_op("tests::keyword", launch)(x, other=x.T), x + x.T)
+
+
+def test_backward_sees_a_change_to_a_tensor_in_a_list():
+    def launch(factors: list[torch.Tensor], scales: list[float]) -> torch.Tensor:
+        return factors[0] * factors[1] * scales[0]
+
+    def backward(grad, factors, scales):
+        return [grad * other * scales[0] for other in factors[::-1]]
+
+    product = mk.torch.custom_op("tests::listed", launch, backward=backward)
+    x, y = torch.randn(3, requires_grad=True), torch.randn(3)
+    product([x, y], [2.0]).sum().backward()
+    torch.testing.assert_close(x.grad, 2 * y)
+    result = product([x, y], [2.0])
+    y += 1
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        result.sum().backward()
+
+
+def test_an_array_as_a_result_names_the_remedy():
+    def launch(x: torch.Tensor) -> torch.Tensor:
+        return mk.exp(x)
+
+    with pytest.raises(TypeError, match=r"torch\.from_dlpack"):
+        mk.torch.custom_op("tests::array", launch)(torch.ones(3))
+
+
 def test_backward_gets_numbers_and_keywords_and_sees_a_change(lib):
     def launch(x: torch.Tensor, times: int, *, sign: float = 1.0) -> torch.Tensor:
         y = torch.zeros_like(x)

@@ -47,7 +47,10 @@ class _Combination:
 
     def __init__(self, op: str, combine: Callable[[Any, Any], Any], x: Any, identity: Any) -> None:
         if not callable(combine):
-            raise TypeError(f"{op}: 'combine' must be a function of two values, not {combine!r}")
+            given = "an array" if isinstance(combine, Traced) else repr(combine)
+            raise TypeError(
+                f"{op}: 'combine' must be a function of two values, not {given}; it comes first"
+            )
         self.trace: Trace = _core.current_trace()
         self._op, self._function, self._is_tuple = op, combine, isinstance(x, tuple)
         arrays = [self.trace.array(array) for array in (x if self._is_tuple else [x])]

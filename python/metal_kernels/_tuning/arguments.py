@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from .._arrays.array import Array
 from .._kernels.kernel import Kernel
 from .._kernels.library import Library
 from .._kernels.textures import Texture
+from ..random import Generator
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -36,6 +39,23 @@ def _leaves(value: Any) -> Iterator[Any]:
             yield from _leaves(item)
     else:
         yield value
+
+
+def _members_of(value: Any) -> dict[str, Any]:
+    """Of a dataclass or a namespace. Any other object has none."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        names = (field.name for field in dataclasses.fields(value))
+        return {name: getattr(value, name) for name in names if hasattr(value, name)}
+    return vars(value) if isinstance(value, SimpleNamespace) else {}
+
+
+def _leaves_and_members(value: Any, seen: set[int]) -> Iterator[Any]:
+    for leaf in _leaves(value):
+        if _is_array(leaf) or not (members := _members_of(leaf)):
+            yield leaf
+        elif id(leaf) not in seen:
+            seen.add(id(leaf))
+            yield from _leaves_and_members(members, seen)
 
 
 def device_of(arguments: object) -> Device:
@@ -67,8 +87,16 @@ def copied(arguments: Any) -> Any:
             return {name: visit(item) for name, item in value.items()}
         if isinstance(value, tuple | list):
             return getattr(type(value), "_make", type(value))(map(visit, value))
-        if _is_array(value) and id(value) not in copies:
+        if id(value) in copies:
+            return copies[id(value)]
+        if _is_array(value):
             copies[id(value)] = _copy_of(value)
+        elif isinstance(value, Generator | np.random.Generator):
+            copies[id(value)] = copy.deepcopy(value)
+        elif members := _members_of(value):
+            record = copies[id(value)] = copy.copy(value)
+            for name, member in visit(members).items():
+                object.__setattr__(record, name, member)  # It may be frozen.
         return copies.get(id(value), value)
 
     return visit(arguments)
@@ -84,9 +112,8 @@ def _copy_of(array: Any) -> Any:
 
 def contents(outcome: object) -> list[NDArray[Any]]:
     """The values of its arrays and numbers, on the host."""
-    wanted = (
-        x for x in _leaves(outcome) if _is_array(x) or isinstance(x, int | float | np.generic)
-    )
+    leaves = _leaves_and_members(outcome, set())
+    wanted = (x for x in leaves if _is_array(x) or isinstance(x, int | float | np.generic))
     return [field for value in wanted for field in _fields_of(_on_host(value))]
 
 

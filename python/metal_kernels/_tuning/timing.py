@@ -27,6 +27,8 @@ def timeit(call: Callable[[], object], *, device: DeviceLike = None) -> float:
     >>> mk.timeit(lambda: x + x) > 0
     True
     """
+    if not callable(call):
+        raise TypeError(f"timeit: takes a function, not a {type(call).__name__}; pass a lambda")
 
     def burst(count: int) -> float:
         start = time.perf_counter()

@@ -28,7 +28,7 @@ def entry_for(trials: Trials, device: _core.Device, key: object) -> str:
 
 
 def _identity_of(value: object, seen: set[FunctionType]) -> Iterator[object]:
-    """A function's code, and the sources that it names, so that an edit starts the tuning anew."""
+    """A function's code, and the sources and numbers that it names, so that an edit tunes anew."""
     if isinstance(value, Kernel | Library):
         program = value._builds.program
         names = value.kernels if isinstance(value, Library) else repr(value)
@@ -39,7 +39,7 @@ def _identity_of(value: object, seen: set[FunctionType]) -> Iterator[object]:
     elif callable(value) and isinstance(function := inspect.unwrap(value), FunctionType):
         yield from _identity_of_function(function, seen)
     else:
-        yield value if isinstance(value, str) else type(value).__qualname__
+        yield value if isinstance(value, str | int | float) else type(value).__qualname__
 
 
 def _identity_of_function(function: FunctionType, seen: set[FunctionType]) -> Iterator[object]:

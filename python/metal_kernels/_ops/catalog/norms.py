@@ -30,7 +30,8 @@ def _weighted(count: int, rng: np.random.Generator, dtype: np.dtype[Any]) -> Ite
 
 
 def _logsumexp(x: Any, axis: int | None, keepdims: bool = False) -> Any:
-    return np.log(np.sum(np.exp(x.astype(float)), axis, keepdims=keepdims))
+    powers: Any = np.exp(x.astype(float))
+    return np.log(powers.sum(axis, keepdims=keepdims))
 
 
 def _log_softmax(x: Any, axis: int | None) -> Any:

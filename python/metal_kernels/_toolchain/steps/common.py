@@ -20,6 +20,11 @@ def add_option_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fast-math", action="store_true")
 
 
+def add_shader_arguments(parser: argparse.ArgumentParser) -> None:
+    add_option_arguments(parser)
+    parser.add_argument("--source", type=Path, required=True)
+
+
 def options_from(arguments: argparse.Namespace) -> Options:
     version = re.fullmatch(r"([0-9]+)\.([0-9]+)", arguments.language_version)
     if not version:

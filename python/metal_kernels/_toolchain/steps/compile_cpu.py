@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..formats.saved import Saved, write_saved
 from ..targets.cpu import Cpu, level_of, triple_for
-from .common import Translated, write_text
-from .shader import Shader, add_shader_arguments
+from .common import Translated, add_shader_arguments, write_text
+from .shader import Shader
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

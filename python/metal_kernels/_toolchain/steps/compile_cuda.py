@@ -9,8 +9,8 @@ from ..targets.architectures import ptx_architecture
 from ..targets.assembler import open_assembler
 from ..targets.cuda import Cuda
 from ..targets.cuda_microkernels import target_of
-from .common import CudaSetup, write_text
-from .shader import Shader, add_shader_arguments
+from .common import CudaSetup, add_shader_arguments, write_text
+from .shader import Shader
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

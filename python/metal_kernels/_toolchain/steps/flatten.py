@@ -5,12 +5,9 @@ from pathlib import Path
 
 from ..source.joining import join
 from ..source.linking import gather
-from .common import add_option_arguments, options_from, write_text
+from .common import add_shader_arguments, options_from, write_text
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_option_arguments(parser)
-    parser.add_argument("--source", type=Path, required=True)
+add_arguments = add_shader_arguments
 
 
 def run(arguments: argparse.Namespace) -> list[Path]:

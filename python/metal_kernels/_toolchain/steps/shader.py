@@ -10,12 +10,7 @@ from ..source.linking import gather
 from ..source.sources import Sources
 from ..targets.front_end import ClangTarget
 from ..targets.unit import Unit
-from .common import add_option_arguments, options_from
-
-
-def add_shader_arguments(parser: argparse.ArgumentParser) -> None:
-    add_option_arguments(parser)
-    parser.add_argument("--source", type=Path, required=True)
+from .common import options_from
 
 
 class Shader(NamedTuple):
