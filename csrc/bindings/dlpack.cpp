@@ -49,6 +49,18 @@ void split_into_bytes(ForeignMemory& memory, int64_t element_size) {
   memory.strides.push_back(1);
 }
 
+Device& device_of(const Tensor& tensor) {
+  // Most tensors are where the last one was. The GIL guards these.
+  static std::pair<int32_t, int32_t> last_code;
+  static Device* last = nullptr;
+  const std::pair<int32_t, int32_t> code(tensor.device_type, tensor.device_id);
+  if (!last || code != last_code) {
+    last = call_back(device_with_code.get(), code).cast<Device*>();
+    last_code = code;
+  }
+  return *last;
+}
+
 template <typename Managed>
 ForeignTensor consume(py::capsule capsule, std::string_view op, std::string_view name) {
   auto* managed = capsule.get_pointer<Managed>();
@@ -62,9 +74,7 @@ ForeignTensor consume(py::capsule capsule, std::string_view op, std::string_view
   }
   const Tensor& tensor = managed->tensor;
   // Not what __dlpack_device__ said: MLX has reported Metal there, and then exported host memory.
-  auto& device =
-      call_back(device_with_code.get(), py::make_tuple(tensor.device_type, tensor.device_id))
-          .cast<Device&>();
+  Device& device = device_of(tensor);
   const Dims shape(tensor.shape, tensor.shape + tensor.ndim);
   const std::optional<DType> dtype = dtype_of(tensor);
   ForeignMemory memory{

@@ -57,6 +57,7 @@ def test_large_locals_keep_their_values_across_a_barrier(device):
     assert outcome_of(case, device) == {"values": case.expected.tolist()}
 
 
+@pytest.mark.alone  # A GPU sets that much aside for every thread that it could run.
 def test_locals_of_hundreds_of_kilobytes_work_or_are_refused(device):
     case = locals_of(96 * 1024)
     outcome = outcome_of(case, device)

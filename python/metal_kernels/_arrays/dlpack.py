@@ -72,6 +72,8 @@ def _capsule_of(tensor: Any, op: str, name: str) -> object:
 
 def ask_for_capsule(tensor: Any, op: str, name: str, is_guest: bool) -> Any:
     """The capsule, and the copy that it is of if the tensor's memory does not hold its values."""
+    if (capsule := _torch.unordered_capsule(tensor, is_guest)) is not None:
+        return capsule, None
     if not _torch.is_tensor(tensor):
         return _capsule_of(tensor, op, name), None
     if _torch.is_being_compiled():

@@ -49,13 +49,18 @@ def current_stream_of(tensor: Any) -> int:
     return int(sys.modules["torch"]._C._cuda_getCurrentRawStream(tensor.get_device()))
 
 
-def unordered_capsule(tensor: Any, is_guest: bool) -> object:
-    """None unless it is plain, and its memory needs no ordering with our stream.
+def unordered_capsule(value: Any, is_guest: bool) -> object:
+    """None unless it is a plain tensor that needs no care, and no ordering with our stream.
 
     That ordering is most of the time of `__dlpack__`. A guest's work goes on PyTorch's stream.
     """
-    if is_plain(tensor) and (is_guest or tensor.is_cpu or not current_stream_of(tensor)):
-        return sys.modules["torch"].utils.dlpack.to_dlpack(tensor)
+    torch: Any = sys.modules.get("torch")
+    if type(value) is not getattr(torch, "Tensor", None) or is_being_compiled():
+        return None
+    if value.requires_grad or value.layout is not torch.strided or is_lazy(value):
+        return None
+    if (is_guest or not current_stream_of(value)) if value.is_cuda else value.is_cpu:
+        return torch.utils.dlpack.to_dlpack(value)
     return None
 
 
