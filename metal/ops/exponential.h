@@ -53,8 +53,9 @@ inline float log1p(float x) {
                                 0.14482139f, -0.13163109f, 0.1044978f, -0.04491628f);
   const float usual = multiply_add(float(as_type<int>(k_bits)), M_LN2_F * power_of_two(-23),
                                    multiply_add(rest * rest, bend, rest));
-  const float special = sum > 0.0f ? x : sum == 0.0f ? -INFINITY : NAN;
-  return metal::select(special, usual, sum > 0.0f && sum < INFINITY && sum != 1.0f);
+  // With `?:` or `&&` here, a CPU's compiler does not vectorise.
+  const float positive = metal::select(metal::select(usual, x, sum == 1.0f), x, sum == INFINITY);
+  return metal::select(metal::select(NAN, -INFINITY, sum == 0.0f), positive, sum > 0.0f);
 }
 
 inline float logaddexp(float a, float b) {

@@ -244,7 +244,9 @@ def test_a_signal_handler_cannot_start_a_checked_launch_inside_another():
         def launch_too():
             print(mk.sum([1, 2, 3], device="cpu"), end=" ")
             library.stray(np.zeros(1, "u4"), 0)
+        # Both are built first, or the alarms could all fall in a build.
         library.stray(np.zeros(1, "u4"), 0)
+        library.churn(np.zeros(32, "u4"), 0)
         try:
             stop_at_third_alarm(lambda: library.churn(np.zeros(32, "u4"), 2**32 - 1), launch_too)
         except mk.DeviceError as error:

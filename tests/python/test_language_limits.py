@@ -21,7 +21,7 @@ name, body, top = sys.argv[1:]
 device = next(device for device in mk.devices() if str(device) == name)
 try:
     print(json.dumps({"values": run_alone(Case(body, None, top), device)}))
-except mk.CompileError as error:
+except (mk.CompileError, MemoryError) as error:
     print(json.dumps({"error": str(error)}))
 """
 

@@ -226,6 +226,12 @@ class CudaDevice : public Device {
           driver_.launch(built.function, part.groups[0], part.groups[1], part.groups[2],
                          part.group_size[0], part.group_size[1], part.group_size[2],
                          parameters.shared_bytes, stream, parameters.pointers(), nullptr);
+      if (result == kOutOfMemory) {
+        throw MemoryError(text(kernel.signature().name,
+                               ": the GPU has no room for a stack of this ",
+                               "size for every thread that it can run; use smaller local arrays, ",
+                               "or free other arrays on this GPU"));
+      }
       if (result != kSuccess) driver_.check(result, text("launch ", kernel.signature().name));
     });
   }
