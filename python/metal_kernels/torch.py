@@ -113,23 +113,23 @@ def _implementation(
     def on_copies(*args: Any, **kwargs: Any) -> Any:
         values = [x if i in mutated else _contiguous(x) for i, x in enumerate(args)]
         keywords = _contiguous_keywords(kwargs, mutated)
-        copies = _copies_among([*values, *keywords.values()], [*args, *kwargs.values()])
-        versions = [copy._version for copy in copies]
+        given, taken = [*args, *kwargs.values()], [*values, *keywords.values()]
         result = launch(*values, **keywords)
-        if versions != [copy._version for copy in copies]:
+        # Elsewhere a written copy proves nothing: a kernel may only have left out `const`.
+        if result is None and not mutated and _has_written_copy(given, taken):
             raise RuntimeError(
-                f"{name}: launch wrote to the contiguous copy of an argument, so the write would "
-                "be lost; name that argument in mutates_args"
+                f"{name}: launch wrote only to the contiguous copy of an argument, so its work is "
+                "lost; name that argument in mutates_args"
             )
         return result
 
     return call
 
 
-def _copies_among(values: list[Any], originals: list[Any]) -> list[Any]:
-    """But for those made in inference mode, which count no writes."""
-    pairs = zip(_flattened(values), _flattened(originals), strict=True)
-    return [x for x, original in pairs if x is not original and not x.is_inference()]
+def _has_written_copy(given: list[Any], taken: list[Any]) -> bool:
+    """A tensor made in inference mode counts no writes."""
+    pairs = zip(_flattened(given), _flattened(taken), strict=True)
+    return any(copy is not x and not copy.is_inference() and copy._version for x, copy in pairs)
 
 
 def _flattened(values: Iterable[Any]) -> list[Any]:
@@ -137,9 +137,8 @@ def _flattened(values: Iterable[Any]) -> list[Any]:
 
 
 def _checked(name: str, result: Any) -> Any:
-    if result is not None and Array in map(
-        type, result if type(result) in (tuple, list) else [result]
-    ):
+    results = result if type(result) in (tuple, list) else [result]
+    if result is not None and Array in map(type, results):
         raise TypeError(f"{name}: a result is an mk.Array; return torch.from_dlpack of it")
     return result
 

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "metal/product_tiles.h"
 #include "metal/tunings.h"
 #include "ops/execute.h"
 #include "ops/plans/folds.h"

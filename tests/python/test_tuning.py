@@ -122,14 +122,13 @@ class Frozen:
 
 
 @pytest.mark.parametrize("record", [Frozen, SimpleNamespace])
-def test_arrays_in_a_record_are_copied_and_compared(record):
+def test_arrays_in_a_record_are_copied(record):
     def launch(state, n):
-        state.x[...] += 1 if n < 3 else 2
+        state.x[...] += 1
 
     state = record(x=np.arange(3), others=[])
     state.others.append(state)
-    with pytest.warns(RuntimeWarning, match="refused n=3"):
-        mk.autotune(launch, {"n": [1, 2, 3]}, progress=False)(state)
+    mk.autotune(launch, {"n": [1, 2]}, progress=False)(state)
     assert_array_equal(state.x, [1, 2, 3])
 
 

@@ -63,6 +63,19 @@ def test_a_write_that_a_copy_would_lose_is_refused(lib, place):
         mk.torch.custom_op("tests::forgetful", launch)(x, x.clone().T)
 
 
+def test_a_kernel_that_leaves_out_const_may_read_a_copy(place):
+    kernel = mk.compile(
+        "kernel void second(device float* x, device float* y) { *y = x[1]; }"
+    ).second
+
+    def launch(x: torch.Tensor) -> torch.Tensor:
+        kernel(x, y := x.new_empty(()), threads=1)
+        return y
+
+    x = torch.randn(2, 2, device=place)
+    assert mk.torch.custom_op("tests::no_const", launch)(x.T) == x[1, 0]
+
+
 def test_a_keyword_is_made_contiguous(lib, place):
     def launch(x: torch.Tensor, *, other: torch.Tensor) -> torch.Tensor:
         lib.add_float(other, y := x.clone())

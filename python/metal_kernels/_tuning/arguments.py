@@ -49,15 +49,6 @@ def _members_of(value: Any) -> dict[str, Any]:
     return vars(value) if isinstance(value, SimpleNamespace) else {}
 
 
-def _leaves_and_members(value: Any, seen: set[int]) -> Iterator[Any]:
-    for leaf in _leaves(value):
-        if _is_array(leaf) or not (members := _members_of(leaf)):
-            yield leaf
-        elif id(leaf) not in seen:
-            seen.add(id(leaf))
-            yield from _leaves_and_members(members, seen)
-
-
 def device_of(arguments: object) -> Device:
     """Where a kernel would run if it were given these."""
     for value in _leaves(arguments):
@@ -112,7 +103,7 @@ def _copy_of(array: Any) -> Any:
 
 def contents(outcome: object) -> list[NDArray[Any]]:
     """The values of its arrays and numbers, on the host."""
-    leaves = _leaves_and_members(outcome, set())
+    leaves = _leaves(outcome)
     wanted = (x for x in leaves if _is_array(x) or isinstance(x, int | float | np.generic))
     return [field for value in wanted for field in _fields_of(_on_host(value))]
 
