@@ -7,7 +7,7 @@
 namespace mk::bindings {
 namespace {
 
-constexpr intptr_t kPhantomOrigin = intptr_t{1} << 62;
+constexpr intptr_t kPhantomOrigin = uintptr_t{1} << 62U;
 
 py::array phantom_of(const Dims& shape, const Dims& strides) {
   // With a base, of any kind, the memory is not copied.
