@@ -1,6 +1,8 @@
 """Saving a library, loading it elsewhere, inspecting it, and the cache's command."""
 
 import json
+import os
+import sys
 from pathlib import Path
 
 import metal_kernels as mk
@@ -86,7 +88,9 @@ def test_bad_bytes_are_a_library_error(read, tmp_path):
         read(3)
 
 
-def test_inspecting_a_metallib(tmp_path, capsys):
+def test_inspecting_a_metallib(tmp_path, capsys, monkeypatch):
+    # The fake runs under the python3 on PATH, which needs our clang.
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     path = tmp_path / "scale.metallib"
     path.write_bytes(MetalCompiler(str(FAKE_XCRUN), "15.0").build(SOURCE, Options()))
     images = ("metallib macOS 15.0",)
