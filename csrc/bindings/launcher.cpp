@@ -170,11 +170,15 @@ std::string Launcher::pack_constants(const MkKernel& outline) const {
   return block;
 }
 
+py::object Launcher::library_on(Device& device) const {
+  return call_back(library_for_, py::cast(&device, py::return_value_policy::reference));
+}
+
 const Launcher::Built& Launcher::built_on(Device& device) {
   for (const Built& built : built_) {
     if (built.device == &device) return built;
   }
-  py::object held = call_back(library_for_, py::cast(&device, py::return_value_policy::reference));
+  py::object held = library_on(device);
   auto& library = held.cast<Library&>();
   const std::string constants =
       pack_constants(*without_gil([&] { return &library.outline(device, name_); }));
@@ -188,8 +192,7 @@ const Launcher::Built& Launcher::built_on(Device& device) {
 }
 
 void Launcher::check_constants(Device& device, const py::function& is_declared) {
-  const py::object held =
-      call_back(library_for_, py::cast(&device, py::return_value_policy::reference));
+  const py::object held = library_on(device);
   auto& library = held.cast<Library&>();
   const MkKernel& outline = *without_gil([&] { return &library.outline(device, name_); });
   for (const auto [key, value] : constants_) {
@@ -208,8 +211,7 @@ void Launcher::check_constants(Device& device, const py::function& is_declared) 
 }
 
 py::list Launcher::parameters(Device& device) {
-  const py::object held =
-      call_back(library_for_, py::cast(&device, py::return_value_policy::reference));
+  const py::object held = library_on(device);
   auto& library = held.cast<Library&>();
   const MkKernel* signature = without_gil([&] { return &library.outline(device, name_); });
   if (!signature->parameters) signature = &built_on(device).kernel->signature();
@@ -221,8 +223,7 @@ py::list Launcher::parameters(Device& device) {
 }
 
 const char* Launcher::why_fibers(Device& device) {
-  const py::object held =
-      call_back(library_for_, py::cast(&device, py::return_value_policy::reference));
+  const py::object held = library_on(device);
   auto& library = held.cast<Library&>();
   return without_gil([&] { return library.outline(device, name_).why_fibers; });
 }

@@ -34,6 +34,7 @@ class Launcher {
     std::vector<Declared> parameters;
   };
 
+  py::object library_on(Device& device) const;
   const Built& built_on(Device& device);
   std::string pack_constants(const MkKernel& outline) const;
 

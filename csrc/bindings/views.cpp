@@ -15,18 +15,14 @@ py::array phantom_of(const Dims& shape, const Dims& strides) {
           py::none()};
 }
 
-struct Selection {
-  Dims shape, strides;
-  int64_t moved;
-
-  explicit Selection(const py::array& chosen)
-      : shape(chosen.shape(), chosen.shape() + chosen.ndim()),
-        strides(chosen.strides(), chosen.strides() + chosen.ndim()),
-        moved(reinterpret_cast<intptr_t>(chosen.data()) - kPhantomOrigin) {}
-};
+Selection selection_in(const py::array& phantom) {
+  return {Dims(phantom.shape(), phantom.shape() + phantom.ndim()),
+          Dims(phantom.strides(), phantom.strides() + phantom.ndim()),
+          reinterpret_cast<intptr_t>(phantom.data()) - kPhantomOrigin};
+}
 
 py::tuple select_layout(const Dims& shape, const Dims& strides, const py::function& select) {
-  const Selection chosen(call_back(select, phantom_of(shape, strides)));
+  const Selection chosen = selection_in(call_back(select, phantom_of(shape, strides)));
   return py::make_tuple(tuple_of(chosen.shape), tuple_of(chosen.strides), chosen.moved);
 }
 
@@ -45,9 +41,7 @@ py::object plainly_indexed(py::handle array, const py::object& key) {
                                    [](py::handle item) { return item.ptr() == Py_Ellipsis; });
   const py::object open = is_open ? py::object(items) : items + py::make_tuple(py::ellipsis());
   const Array& whole = storage_in(array);
-  Selection chosen(py::object(phantom_of(whole.shape, whole.strides)[open]));
-  return wrap(
-      view(whole, std::move(chosen.shape), std::move(chosen.strides), whole.offset + chosen.moved));
+  return wrap(selection_in(py::object(phantom_of(whole.shape, whole.strides)[open])).of(whole));
 }
 
 }  // namespace

@@ -54,6 +54,14 @@ Array empty(Device& device, DType dtype, const Dims& shape, const Dims* model = 
 
 /// Another view of `array`'s buffer. Throws unless it stays inside.
 Array view(const Array& array, Dims shape, Dims strides, int64_t offset);
+
+/// A view that is not yet of any array. It starts `moved` elements from where that does.
+struct Selection {
+  Dims shape, strides;
+  int64_t moved;
+
+  Array of(const Array& whole) const { return view(whole, shape, strides, whole.offset + moved); }
+};
 /// The strides that give the same elements, in C order, a `new_shape`; absent if there are none.
 std::optional<Dims> reshaped_strides(const Dims& shape, const Dims& strides, const Dims& new_shape);
 /// A view with the same elements in C order, if the strides allow one.

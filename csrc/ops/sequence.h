@@ -11,15 +11,9 @@ namespace mk {
 /// Its values are numbered: the inputs, and then the results of each step in turn.
 class Sequence {
  public:
-  struct View {
-    Dims shape, strides;
-    int64_t moved;
-
-    Array of(const Array& whole) const { return view(whole, shape, strides, whole.offset + moved); }
-  };
   struct Read {
     size_t value;
-    std::optional<View> view;
+    std::optional<Selection> view;
   };
   /// It may write its only result to `out`, if there is one.
   using Op = std::function<std::vector<Array>(std::span<const Array* const>, const Array* out)>;

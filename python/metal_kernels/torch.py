@@ -75,14 +75,17 @@ def _with_contiguous(
     function: Callable[..., Any], mutated: Collection[int | str]
 ) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
-        values = [x if i in mutated else _contiguous(x) for i, x in enumerate(args)]
-        return function(*values, **_contiguous_keywords(kwargs, mutated))
+        values, keywords = _contiguous_arguments(args, kwargs, mutated)
+        return function(*values, **keywords)
 
     return call
 
 
-def _contiguous_keywords(kwargs: dict[str, Any], mutated: Collection[int | str]) -> dict[str, Any]:
-    return {name: x if name in mutated else _contiguous(x) for name, x in kwargs.items()}
+def _contiguous_arguments(
+    args: tuple[Any, ...], kwargs: dict[str, Any], mutated: Collection[int | str]
+) -> tuple[list[Any], dict[str, Any]]:
+    values = [x if i in mutated else _contiguous(x) for i, x in enumerate(args)]
+    return values, {name: x if name in mutated else _contiguous(x) for name, x in kwargs.items()}
 
 
 def _implementation(
@@ -111,8 +114,7 @@ def _implementation(
             _core.lend_stream(*outer)
 
     def on_copies(*args: Any, **kwargs: Any) -> Any:
-        values = [x if i in mutated else _contiguous(x) for i, x in enumerate(args)]
-        keywords = _contiguous_keywords(kwargs, mutated)
+        values, keywords = _contiguous_arguments(args, kwargs, mutated)
         given, taken = [*args, *kwargs.values()], [*values, *keywords.values()]
         result = launch(*values, **keywords)
         # Elsewhere a written copy proves nothing: a kernel may only have left out `const`.

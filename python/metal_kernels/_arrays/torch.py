@@ -54,14 +54,11 @@ def unordered_capsule(value: Any, is_guest: bool) -> object:
 
     That ordering is most of the time of `__dlpack__`. A guest's work goes on PyTorch's stream.
     """
-    torch: Any = sys.modules.get("torch")
-    if type(value) is not getattr(torch, "Tensor", None) or is_being_compiled():
+    if is_being_compiled() or not is_plain(value) or value.requires_grad or is_lazy(value):
         return None
-    if value.requires_grad or value.layout is not torch.strided or is_lazy(value):
+    if not is_guest and value.is_cuda and current_stream_of(value):
         return None
-    if (is_guest or not current_stream_of(value)) if value.is_cuda else value.is_cpu:
-        return torch.utils.dlpack.to_dlpack(value)
-    return None
+    return sys.modules["torch"].utils.dlpack.to_dlpack(value)
 
 
 def is_lazy(tensor: Any) -> bool:
